@@ -1,0 +1,3 @@
+//! Times gpu-dispatch beside its peers.
+
+fn main() {}

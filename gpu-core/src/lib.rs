@@ -1,0 +1,1 @@
+//! The backend contract of gpu-dispatch, and the safe front end over it.

@@ -1,0 +1,1 @@
+//! Safe, fast GPU compute and rendering.
