@@ -1,1 +1,41 @@
-//! The backend contract of gpu-dispatch, and the safe front end over it.
+//! The safe front end of `gpu-dispatch`, and the [`backend`] contract under it.
+//!
+//! Programs depend on `gpu-dispatch`, which re-exports this crate and adds the backends. Depend on
+//! this crate alone to write a backend.
+//!
+//! ```text
+//! WGSL -> reflect -> overrides -> guard -> backend ComputePipeline
+//! encoder (validates) -> command list -> barrier plan -> backend CommandBuffer -> queue
+//! ```
+
+#![deny(unsafe_code)]
+
+mod adapter;
+#[allow(unsafe_code, reason = "declares the contract and makes every call through it")]
+pub mod backend;
+mod command;
+mod device;
+mod error;
+mod limits;
+mod pipeline;
+mod queue;
+mod resource;
+mod shader;
+mod types;
+
+pub use bytemuck::{self, Pod, Zeroable};
+
+pub use adapter::{Adapter, Options, adapters, open};
+pub use command::{
+    BindingKey, CommandBuffer, ComputePass, DispatchIndirectArgs, Encoder, Grid, Replay,
+};
+pub use device::Device;
+pub use error::*;
+pub use limits::{Capabilities, Limits};
+pub use pipeline::{
+    ComputePipeline, ComputePipelineDescriptor, PipelineLayout, PipelineLayoutDescriptor,
+};
+pub use queue::{Batch, Mapped, MappedMut, Queue, STAGING_LIMIT, Submission, SubmissionFuture};
+pub use resource::{BindGroup, BindGroupLayout, Binding, Buffer, BufferDescriptor, BufferSlice};
+pub use shader::ShaderModule;
+pub use types::*;

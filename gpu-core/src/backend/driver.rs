@@ -1,0 +1,234 @@
+//! Every call into a backend. The rest of this crate keeps the contract's promises by validating
+//! first, so each `unsafe` block here names only the part that it adds.
+
+use std::{
+    ptr::NonNull,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+
+use super::{
+    Adapter, Backend, BindGroup, BindGroupEntry, BindGroupLayout, BufferDescriptor, BufferObject,
+    CommandBuffer, CommandList, ComputePipelineDescriptor, ComputePipelineObject, Device, Needs,
+    Work, object::padded,
+};
+use crate::{BindGroupLayoutEntry, BufferUsages, DeviceError, Label, QueueKind, Result};
+
+/// Held while listing adapters, and while opening or dropping a device.
+static LIFECYCLE: Mutex<()> = Mutex::new(());
+
+pub(crate) fn adapters(backend: &dyn Backend, validation: bool) -> Result<Vec<Box<dyn Adapter>>> {
+    let _alone = LIFECYCLE.lock();
+    // SAFETY: the lock is held.
+    Ok(unsafe { backend.adapters(validation) }?)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct DeviceId(u64);
+
+impl DeviceId {
+    /// Checks that an object of the device `owner` is one of this device's.
+    #[inline]
+    pub fn owns(self, owner: Self, kind: &'static str, label: &Label) -> Result<()> {
+        crate::error::ensure!(
+            self == owner,
+            DeviceError::WrongDevice { kind, label: label.clone() }
+        );
+        Ok(())
+    }
+}
+
+/// A backend's device. It remembers being lost, and how far each queue is known to have come.
+pub(crate) struct Driver {
+    pub id: DeviceId,
+    pub needs: Needs,
+    raw: Option<Box<dyn Device>>,
+    lost: OnceLock<DeviceError>,
+    completed: [AtomicU64; 2],
+}
+
+impl Driver {
+    pub fn open(adapter: &dyn Adapter) -> Result<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let _alone = LIFECYCLE.lock();
+        // SAFETY: the lock is held.
+        let raw = unsafe { adapter.open() }?;
+        Ok(Self {
+            id: DeviceId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
+            needs: raw.needs(),
+            raw: Some(raw),
+            lost: OnceLock::new(),
+            completed: Default::default(),
+        })
+    }
+
+    /// Fails once the device is lost.
+    #[inline]
+    pub fn alive(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |lost| Err(lost.clone().into()))
+    }
+
+    fn call<T>(&self, call: impl FnOnce(&dyn Device) -> super::Result<T>) -> Result<T> {
+        self.alive()?;
+        call(self.raw.as_deref().expect("taken only on drop")).map_err(|error| match error {
+            DeviceError::Lost { .. } => self.lost.get_or_init(|| error).clone().into(),
+            _ => error.into(),
+        })
+    }
+
+    pub fn create_buffer(
+        &self,
+        label: &Label,
+        size: u64,
+        usages: BufferUsages,
+    ) -> Result<Arc<BufferObject>> {
+        let mut needed = usages;
+        // For zeroing and first contents, and for the check of indirect arguments.
+        needed.set(BufferUsages::COPY_DST, !usages.contains(BufferUsages::MAP_WRITE));
+        if usages.contains(BufferUsages::INDIRECT) {
+            needed |= BufferUsages::STORAGE;
+        }
+        let descriptor =
+            BufferDescriptor { label: label.as_str(), size: padded(size), usages: needed };
+        // SAFETY: the size is padded.
+        let raw = self.call(|device| unsafe { device.create_buffer(&descriptor) })?;
+        Ok(Arc::new(BufferObject {
+            raw,
+            label: label.clone(),
+            size,
+            usages,
+            device: self.id,
+            history: Default::default(),
+            needs_zeroing: self.needs.zeroing.into(),
+            mapped: false.into(),
+        }))
+    }
+
+    pub fn create_bind_group_layout(
+        &self,
+        label: &Label,
+        entries: &[BindGroupLayoutEntry],
+    ) -> Result<Option<Box<dyn BindGroupLayout>>> {
+        // SAFETY: the caller has validated and sorted the entries.
+        self.call(|device| unsafe { device.create_bind_group_layout(label.as_str(), entries) })
+    }
+
+    pub fn create_bind_group(
+        &self,
+        label: &Label,
+        layout: &dyn BindGroupLayout,
+        entries: &[BindGroupEntry],
+    ) -> Result<Box<dyn BindGroup>> {
+        // SAFETY: the caller has matched the entries to the layout.
+        self.call(|_| unsafe { layout.create_bind_group(label.as_str(), entries) })
+    }
+
+    pub fn create_compute_pipeline(
+        &self,
+        descriptor: &ComputePipelineDescriptor,
+    ) -> Result<Arc<ComputePipelineObject>> {
+        // SAFETY: the caller has validated the shader, and matched it to the layout.
+        let raw = self.call(|device| unsafe { device.create_compute_pipeline(descriptor) })?;
+        let slots = descriptor.layout.slots.to_vec();
+        Ok(Arc::new(ComputePipelineObject { raw, label: descriptor.label.into(), slots }))
+    }
+
+    pub fn create_command_buffer(
+        &self,
+        list: &CommandList,
+        queue: QueueKind,
+    ) -> Result<Option<Box<dyn CommandBuffer>>> {
+        // SAFETY: an encoder has validated the list.
+        self.call(|device| unsafe { device.create_command_buffer(list, queue) })
+    }
+
+    pub fn submit(&self, queue: QueueKind, work: &[Work], after: u64, signal: u64) -> Result<()> {
+        // SAFETY: only the schedule submits, under its lock, and it keeps the work until `signal`.
+        self.call(|device| unsafe { device.queue(queue).submit(work, after, signal) })
+    }
+
+    /// Whether `queue` has reached `value`, asking the backend only if that is not yet known.
+    pub fn has_reached(&self, queue: QueueKind, value: u64) -> Result<bool> {
+        Ok(self.known_completed(queue) >= value || self.poll(queue)? >= value)
+    }
+
+    /// The latest value that `queue` has been seen to reach.
+    pub fn known_completed(&self, queue: QueueKind) -> u64 {
+        self.completed[queue as usize].load(Ordering::Acquire)
+    }
+
+    pub fn poll(&self, queue: QueueKind) -> Result<u64> {
+        // SAFETY: callers poll only a queue that has been submitted to.
+        let value = self.call(|device| unsafe { device.queue(queue).completed() })?;
+        self.note_completed(queue, value);
+        Ok(value)
+    }
+
+    /// Sleeps until `queue` reaches `value`, and says whether it did in time.
+    pub fn wait(&self, queue: QueueKind, value: u64, timeout: Option<Duration>) -> Result<bool> {
+        // SAFETY: values come only from submissions.
+        let reached = self.call(|device| unsafe { device.queue(queue).wait(value, timeout) })?;
+        if reached {
+            self.note_completed(queue, value);
+        }
+        Ok(reached)
+    }
+
+    fn note_completed(&self, queue: QueueKind, value: u64) {
+        self.completed[queue as usize].fetch_max(value, Ordering::AcqRel);
+    }
+
+    /// Maps a buffer. Until the mapping is dropped, the caller keeps other mappings and conflicting
+    /// GPU work away from it: by the schedule's lock, the buffer's `mapped` flag, or a lease.
+    pub fn map(&self, buffer: &Arc<BufferObject>) -> Result<Mapping> {
+        // SAFETY: as above.
+        let address = self.call(|_| unsafe { buffer.raw.map() })?;
+        Ok(Mapping { buffer: buffer.clone(), address })
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        let _alone = LIFECYCLE.lock();
+        self.raw = None;
+    }
+}
+
+/// The memory of a whole buffer, padding included.
+pub(crate) struct Mapping {
+    buffer: Arc<BufferObject>,
+    address: NonNull<u8>,
+}
+
+// SAFETY: a mapping owns its bytes as a `Box<[u8]>` does, and any thread may unmap.
+unsafe impl Send for Mapping {}
+// SAFETY: a shared mapping only reads.
+unsafe impl Sync for Mapping {}
+
+impl Mapping {
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the backend mapped this many bytes, and nothing else writes them.
+        unsafe { std::slice::from_raw_parts(self.address.as_ptr(), self.len()) }
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: the backend mapped this many bytes, and nothing else touches them.
+        unsafe { std::slice::from_raw_parts_mut(self.address.as_ptr(), self.len()) }
+    }
+
+    fn len(&self) -> usize {
+        self.buffer.padded_size() as usize
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: the buffer is mapped, and no borrow of its bytes outlives `self`.
+        unsafe { self.buffer.raw.unmap() }
+    }
+}

@@ -1,0 +1,207 @@
+//! The contract that a backend implements.
+//!
+//! A backend only translates. The front end has validated everything that reaches it, and calls it
+//! once for each object and each [`CommandList`], never for each command. The docs here are the
+//! specification that `gpu-conformance` tests.
+//!
+//! # What the front end promises
+//!
+//! These hold for every `unsafe` method below.
+//!
+//! - Descriptors and lists obey WebGPU's rules and the adapter's limits, and name only objects of
+//!   the device that is called. No size or count in a command is zero.
+//! - An object outlives all submitted work that uses it, and a device outlives its objects. A device
+//!   is idle or lost when it is dropped.
+//! - One thread at a time submits to a device. Every other method can be called from any thread, at
+//!   any time.
+//! - In the whole process, one thread at a time lists adapters, opens a device or drops one, since
+//!   some drivers crash otherwise.
+//!
+//! # What a backend promises
+//!
+//! The traits are `unsafe` because safe code relies on their methods doing what the docs say. A
+//! failure is [`OutOfMemory`], [`Lost`] or [`Backend`], never a panic. After any but `Lost`, the call
+//! has had no effect.
+//!
+//! [`OutOfMemory`]: crate::DeviceError::OutOfMemory
+//! [`Lost`]: crate::DeviceError::Lost
+//! [`Backend`]: crate::DeviceError::Backend
+
+#![allow(clippy::missing_safety_doc, reason = "the module's docs state the contract once")]
+
+mod descriptor;
+pub(crate) mod driver;
+mod list;
+mod object;
+
+use std::{any::Any, borrow::Cow, ptr::NonNull, time::Duration};
+
+pub use descriptor::*;
+pub use list::*;
+pub use naga;
+pub(crate) use object::History;
+pub use object::{BindGroupObject, BufferObject, ComputePipelineObject};
+
+use crate::{AdapterInfo, BindGroupLayoutEntry, DeviceError, QueueKind};
+
+/// The result of a backend call.
+pub type Result<T> = std::result::Result<T, DeviceError>;
+
+/// A way to reach GPUs.
+pub trait Backend: Send + Sync {
+    /// The lower-case name that selects this backend.
+    fn name(&self) -> &'static str;
+
+    /// The adapters that it can use. With `validation`, it turns on the API's validation layer where
+    /// that is installed, and sends the messages to [`log`] as warnings and errors.
+    unsafe fn adapters(&self, validation: bool) -> Result<Vec<Box<dyn Adapter>>>;
+}
+
+/// A GPU that can be opened.
+pub unsafe trait Adapter: Send + Sync {
+    /// What it is, with the driver's own limits. The front end keeps some of them for itself.
+    fn info(&self) -> AdapterInfo;
+
+    /// Opens a device with all the limits and capabilities of [`info`](Self::info).
+    unsafe fn open(&self) -> Result<Box<dyn Device>>;
+}
+
+/// The work that the front end must do for a backend, because the API under it does not.
+#[derive(Clone, Copy, Debug)]
+pub struct Needs {
+    /// Fill in [`CommandList::barriers`].
+    pub barriers: bool,
+    /// Zero each buffer before its first use, by a clear if need be, whatever its usages.
+    pub zeroing: bool,
+    /// Never bind one buffer as both `read` and `read_write` storage in a command: use a variant of
+    /// the pipeline in which both are `read_write`.
+    pub widening: bool,
+}
+
+/// An open GPU, which creates objects.
+pub unsafe trait Device: Any + Send + Sync {
+    /// What the front end must do for this device.
+    fn needs(&self) -> Needs;
+
+    /// A queue. `Compute` is asked for only where the adapter has a dedicated compute queue.
+    fn queue(&self, kind: QueueKind) -> &dyn Queue;
+
+    /// Creates an unmapped buffer that both queues can use.
+    unsafe fn create_buffer(&self, descriptor: &BufferDescriptor) -> Result<Box<dyn Buffer>>;
+
+    /// Creates a layout from entries in binding order. A backend that binds from
+    /// [`Bound::bindings`] alone returns `None`, and is never asked for a bind group.
+    unsafe fn create_bind_group_layout(
+        &self,
+        _label: &str,
+        _entries: &[BindGroupLayoutEntry],
+    ) -> Result<Option<Box<dyn BindGroupLayout>>> {
+        Ok(None)
+    }
+
+    /// Compiles a compute pipeline.
+    unsafe fn create_compute_pipeline(
+        &self,
+        descriptor: &ComputePipelineDescriptor,
+    ) -> Result<Box<dyn ComputePipeline>>;
+
+    /// Translates a list once, for any number of submissions to `queue`, which may overlap. A
+    /// backend that cannot keep a translation returns `None`.
+    unsafe fn create_command_buffer(
+        &self,
+        _list: &CommandList,
+        _queue: QueueKind,
+    ) -> Result<Option<Box<dyn CommandBuffer>>> {
+        Ok(None)
+    }
+}
+
+/// One list of a submission.
+#[derive(Clone, Copy)]
+pub struct Work<'a> {
+    /// The commands.
+    pub list: &'a CommandList,
+    /// Their translation, if [`Device::create_command_buffer`] made one.
+    pub translated: Option<&'a dyn CommandBuffer>,
+}
+
+/// Runs lists in order, and counts finished submissions on a timeline that starts at 0.
+pub unsafe trait Queue: Send + Sync {
+    /// Runs `work`, which may be empty, and then sets the timeline to `signal`, one more than the
+    /// last submission's.
+    ///
+    /// The work starts once the other queue's timeline has reached `after`, which has been
+    /// submitted there. Each list sees all the writes of earlier lists and of the host, and the host
+    /// sees the lists' writes once the timeline reaches `signal`.
+    ///
+    /// The work may be sent in parts. A failure after the first part loses the device.
+    unsafe fn submit(&self, work: &[Work], after: u64, signal: u64) -> Result<()>;
+
+    /// The timeline's value now.
+    unsafe fn completed(&self) -> Result<u64>;
+
+    /// Sleeps until the timeline reaches `value`, which has been submitted, and says whether it did
+    /// so before the timeout. It does not hold up another thread's submission.
+    unsafe fn wait(&self, value: u64, timeout: Option<Duration>) -> Result<bool>;
+}
+
+/// Whether the host can reach the memory of a buffer that has no mapping usage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HostAccess {
+    /// It cannot.
+    None,
+    /// It can, but each read crosses the bus.
+    Uncached,
+    /// It can, as fast as any other memory.
+    Cached,
+}
+
+/// A buffer.
+pub unsafe trait Buffer: Any + Send + Sync {
+    /// Whether [`map`](Self::map) works without a mapping usage, which saves the front end a copy.
+    /// The GPU may go on reading such a buffer while the host reads it.
+    fn host_access(&self) -> HostAccess {
+        HostAccess::None
+    }
+
+    /// The address of the whole buffer, valid until [`unmap`](Self::unmap). The buffer is not mapped
+    /// yet, no unfinished work conflicts with the host's access, and none is submitted meanwhile.
+    unsafe fn map(&self) -> Result<NonNull<u8>>;
+
+    /// Ends the mapping.
+    unsafe fn unmap(&self) {}
+}
+
+/// A bind group layout.
+pub unsafe trait BindGroupLayout: Any + Send + Sync {
+    /// Creates a bind group from one entry for each of this layout's, in binding order.
+    unsafe fn create_bind_group(
+        &self,
+        label: &str,
+        entries: &[BindGroupEntry],
+    ) -> Result<Box<dyn BindGroup>>;
+}
+
+/// A bind group.
+pub unsafe trait BindGroup: Any + Send + Sync {}
+
+/// A compiled compute shader with its layout.
+pub unsafe trait ComputePipeline: Any + Send + Sync {}
+
+/// A [`CommandList`] in the form that a queue takes.
+pub unsafe trait CommandBuffer: Any + Send + Sync {}
+
+/// A backend's own type behind one of the object traits.
+///
+/// # Panics
+///
+/// If the object is another backend's, which the front end never passes.
+#[inline]
+pub fn downcast<T: Any>(object: &dyn Any) -> &T {
+    object.downcast_ref().expect("the front end passes only a device's own objects")
+}
+
+/// A label with each NUL spelt out, so that all of it survives as a C string.
+pub fn without_nul(label: &str) -> Cow<'_, str> {
+    if label.contains('\0') { label.replace('\0', "\\0").into() } else { label.into() }
+}

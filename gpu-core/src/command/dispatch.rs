@@ -1,0 +1,219 @@
+//! Dispatches. Those on an encoder and those in a pass both end in [`Encoder::launch`].
+
+use bytemuck::Pod;
+
+use super::{
+    grid::{FoldedGrid, fold},
+    indirect::{Check, DispatchIndirectArgs, Rule},
+};
+use crate::{
+    Binding, BindingKey, BindingLocation, BufferSlice, BufferUsages, CommandError, ComputePipeline,
+    Encoder, Grid, Result,
+    backend::{Bound, BufferRange, Command, Dispatch, DispatchIndirect, Span},
+    error::ensure,
+    pipeline::{Kernel, Variant},
+    resource::Region,
+};
+
+/// Bindings that have been checked and recorded.
+#[derive(Clone)]
+pub(super) struct Resolved {
+    /// All but the pipeline.
+    pub bound: Bound,
+    /// See [`Variant::widened`].
+    pub widened: Vec<BindingLocation>,
+    /// Whether they cover the pipeline's own layout. Given bindings cover only an automatic one.
+    pub fits_layout: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Size<'a> {
+    Workgroups(Grid),
+    Threads(Grid),
+    IndirectWorkgroups(Region<'a>),
+    IndirectThreads(Region<'a>),
+}
+
+impl Encoder {
+    /// Runs `pipeline` on enough workgroups to cover `threads`, however many that is. The last group
+    /// on an axis may reach past them, so the shader checks its id. Zero launches nothing.
+    ///
+    /// Each binding is named as in the shader, or numbered: see [`BindingKey`]. One that the entry
+    /// point does not use is ignored.
+    ///
+    /// ```
+    /// # use gpu_core::*;
+    /// # fn f(gpu: Device, scale: ComputePipeline, data: Buffer<f32>) -> Result<()> {
+    /// let mut encoder = gpu.encoder();
+    /// let bindings = [("data", data.binding()), ("factor", Binding::value(&2.0f32))];
+    /// encoder.dispatch_threads(&scale, &bindings, data.len())?;
+    /// gpu.queue().submit(encoder.finish()?)?;
+    /// # Ok(()) }
+    /// ```
+    pub fn dispatch_threads(
+        &mut self,
+        pipeline: &ComputePipeline,
+        bindings: &[(impl BindingKey, Binding)],
+        threads: impl Into<Grid>,
+    ) -> Result<()> {
+        self.dispatch(pipeline, bindings, Size::Threads(threads.into()))
+    }
+
+    /// Runs `pipeline` on `workgroups`, which must be within the device's limit on each axis.
+    pub fn dispatch_workgroups(
+        &mut self,
+        pipeline: &ComputePipeline,
+        bindings: &[(impl BindingKey, Binding)],
+        workgroups: impl Into<Grid>,
+    ) -> Result<()> {
+        self.dispatch(pipeline, bindings, Size::Workgroups(workgroups.into()))
+    }
+
+    /// Like [`dispatch_workgroups`](Self::dispatch_workgroups), with the counts that the start of
+    /// `arguments` holds when the command runs: a [`DispatchIndirectArgs`] at a multiple of 4 bytes.
+    ///
+    /// Counts over the limit run nothing, and the first wait or read that covers the submission
+    /// returns [`CommandError::IndirectSkipped`].
+    pub fn dispatch_workgroups_indirect<'a, T: Pod>(
+        &mut self,
+        pipeline: &ComputePipeline,
+        bindings: &[(impl BindingKey, Binding)],
+        arguments: impl Into<BufferSlice<'a, T>>,
+    ) -> Result<()> {
+        self.dispatch(pipeline, bindings, Size::IndirectWorkgroups(arguments.into().region()))
+    }
+
+    /// Like [`dispatch_threads`](Self::dispatch_threads), with the three thread counts that the start
+    /// of `arguments` holds when the command runs.
+    pub fn dispatch_threads_indirect<'a, T: Pod>(
+        &mut self,
+        pipeline: &ComputePipeline,
+        bindings: &[(impl BindingKey, Binding)],
+        arguments: impl Into<BufferSlice<'a, T>>,
+    ) -> Result<()> {
+        self.dispatch(pipeline, bindings, Size::IndirectThreads(arguments.into().region()))
+    }
+
+    fn dispatch(
+        &mut self,
+        pipeline: &ComputePipeline,
+        bindings: &[(impl BindingKey, Binding)],
+        size: Size,
+    ) -> Result<()> {
+        self.check_pipeline(pipeline)?;
+        let resolved = self.resolve_given(&pipeline.kernel.interface, bindings)?;
+        self.launch(&pipeline.kernel, resolved, size)
+    }
+
+    #[inline]
+    pub(super) fn check_pipeline(&self, pipeline: &ComputePipeline) -> Result<()> {
+        self.ready()?;
+        let label = &pipeline.kernel.interface.label;
+        self.device().driver().id.owns(pipeline.device.driver().id, "pipeline", label)
+    }
+
+    pub(super) fn launch(&mut self, kernel: &Kernel, resolved: Resolved, size: Size) -> Result<()> {
+        let label = &kernel.interface.label;
+        let limit = self.device().limits().max_compute_workgroups_per_dimension;
+        let within_limit = |groups: [u32; 3]| groups.iter().all(|&count| count <= limit);
+        let workgroup_size = kernel.entry_point.workgroup_size;
+        let groups = match size {
+            Size::Workgroups(grid) => {
+                let groups = grid.counts(label)?;
+                ensure!(
+                    within_limit(groups),
+                    CommandError::TooManyWorkgroups { pipeline: label.clone(), groups, limit }
+                );
+                groups
+            }
+            Size::Threads(grid) => {
+                let threads = grid.counts(label)?;
+                std::array::from_fn(|axis| threads[axis].div_ceil(workgroup_size[axis]))
+            }
+            Size::IndirectWorkgroups(arguments) => {
+                return self.launch_indirect(kernel, resolved, arguments, Rule::Workgroups);
+            }
+            Size::IndirectThreads(arguments) => {
+                let rule = Rule::Threads { workgroup_size };
+                return self.launch_indirect(kernel, resolved, arguments, rule);
+            }
+        };
+        if groups.contains(&0) {
+            return Ok(());
+        }
+        let (workgroups, grid) = if within_limit(groups) {
+            (groups, None)
+        } else {
+            let too_large = || CommandError::GridTooLarge { pipeline: label.clone(), groups };
+            let launch = fold(groups).ok_or_else(too_large)?;
+            let grid = FoldedGrid { groups, folded: 1 };
+            (launch, Some(self.uniform("grid", bytemuck::bytes_of(&grid))?))
+        };
+        let bound = self.with_pipeline(kernel, resolved, grid)?;
+        self.recorder.push(Command::Dispatch(Dispatch { bound, workgroups }));
+        Ok(())
+    }
+
+    fn launch_indirect(
+        &mut self,
+        kernel: &Kernel,
+        resolved: Resolved,
+        arguments: Region,
+        rule: Rule,
+    ) -> Result<()> {
+        arguments.check(self.device(), BufferUsages::INDIRECT)?;
+        arguments.check_offset(4)?;
+        let (size, needed) = (arguments.size(), size_of::<DispatchIndirectArgs>() as u64);
+        ensure!(
+            size >= needed,
+            CommandError::IndirectTooSmall { buffer: arguments.label(), size, needed }
+        );
+        let arguments = BufferRange { size: needed, ..self.recorder.range(arguments) };
+        let label = &kernel.interface.label;
+        self.scope.check_also_read(label, &self.recorder, arguments, "indirect arguments")?;
+
+        // `insert_checks` points the arguments and the grid at what the check writes.
+        let grid = matches!(rule, Rule::Threads { .. }).then_some(arguments);
+        let bound = self.with_pipeline(kernel, resolved, grid)?;
+        self.checks.push(Check {
+            command: self.recorder.list.commands.len(),
+            source: arguments,
+            rule,
+        });
+        self.recorder.push(Command::DispatchIndirect(DispatchIndirect { bound, arguments }));
+        Ok(())
+    }
+
+    /// Adds the kernel, or the variant of it that these bindings and this folded `grid` need.
+    #[inline]
+    fn with_pipeline(
+        &mut self,
+        kernel: &Kernel,
+        Resolved { mut bound, widened, fits_layout }: Resolved,
+        grid: Option<BufferRange>,
+    ) -> Result<Bound> {
+        bound.pipeline = self.recorder.compute_pipeline(&kernel.object);
+        if fits_layout && widened.is_empty() && grid.is_none() {
+            return Ok(bound);
+        }
+        let key = (bound.pipeline, Variant { folded: grid.is_some(), widened });
+        bound.pipeline = match self.variants.get(&key) {
+            Some(&index) => index,
+            None => {
+                let index =
+                    self.recorder.compute_pipeline(&kernel.variant(&self.queue.device, &key.1)?);
+                self.variants.insert(key, index);
+                index
+            }
+        };
+        bound.groups = Span::default();
+        if let Some(grid) = grid {
+            let bindings = &mut self.recorder.list.bindings;
+            let start = bindings.len();
+            bindings.extend_from_within(bound.bindings.range());
+            bindings.push(grid);
+            bound.bindings = Span::since(start, bindings);
+        }
+        Ok(bound)
+    }
+}

@@ -1,0 +1,267 @@
+//! The check of indirect arguments on the GPU, and its report.
+//!
+//! Each indirect command gets a record in the list's scratch memory, and takes its arguments from
+//! there. One dispatch fills the records of all commands whose arguments were last written at the
+//! same point. After each submission the queue reads the records back.
+
+use std::sync::{Arc, OnceLock};
+
+use bytemuck::{Pod, Zeroable};
+
+use super::grid::FoldedGrid;
+use crate::{
+    Device, Encoder, Limits, Result, Skip, SkipReason,
+    backend::{Bound, BufferRange, Command, CommandList, ComputePipelineObject, Dispatch, Span},
+    pipeline::compile_internal,
+    queue::SMALLEST_CHUNK,
+};
+
+/// The arguments of an indirect dispatch: workgroups on each axis, or threads for
+/// `dispatch_threads_indirect`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct DispatchIndirectArgs {
+    /// The count on the first axis.
+    pub x: u32,
+    /// The count on the second axis.
+    pub y: u32,
+    /// The count on the third axis.
+    pub z: u32,
+}
+
+/// An indirect command that is waiting for its check.
+pub(super) struct Check {
+    /// Its index in the list.
+    pub command: usize,
+    pub source: BufferRange,
+    pub rule: Rule,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Rule {
+    Workgroups,
+    Threads { workgroup_size: [u32; 3] },
+}
+
+/// See `indirect.wgsl`.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Record {
+    grid: FoldedGrid,
+    arguments: [u32; 5],
+    verdict: u32,
+    source_word: u32,
+    rule: u32,
+    parameters: [u32; 4],
+}
+
+const TOO_MANY_WORKGROUPS: u32 = 1;
+const GRID_TOO_LARGE: u32 = 2;
+const WORKGROUP_SIZE: usize = 64;
+
+/// One check reads from at most this much of a buffer, which any adapter can bind.
+const WINDOW: u64 = 64 << 20;
+
+pub(crate) struct IndirectChecker {
+    pipeline: OnceLock<Arc<ComputePipelineObject>>,
+    /// Bytes from one record to the next: a multiple of both offset alignments.
+    stride: u64,
+    group_limit: u32,
+}
+
+impl IndirectChecker {
+    pub fn new(adapter: &Limits, device: &Limits) -> Self {
+        let alignment = adapter
+            .min_uniform_buffer_offset_alignment
+            .max(adapter.min_storage_buffer_offset_alignment);
+        Self {
+            pipeline: OnceLock::new(),
+            stride: u64::from(alignment).max(size_of::<Record>() as u64),
+            group_limit: device.max_compute_workgroups_per_dimension,
+        }
+    }
+
+    fn pipeline(&self, device: &Device) -> Result<&Arc<ComputePipelineObject>> {
+        if let Some(pipeline) = self.pipeline.get() {
+            return Ok(pipeline);
+        }
+        let overrides =
+            [("GROUP_LIMIT", self.group_limit.into()), ("SPACING", self.spacing() as f64)];
+        let pipeline =
+            compile_internal(device, "indirect check", include_str!("indirect.wgsl"), &overrides)?;
+        Ok(self.pipeline.get_or_init(|| pipeline))
+    }
+
+    fn spacing(&self) -> usize {
+        self.stride as usize / size_of::<Record>()
+    }
+}
+
+/// Where a list's records are, and whose they are.
+pub(crate) struct Report {
+    pub regions: Vec<BufferRange>,
+    /// For each record in `regions`, its command's place among the indirect ones, and its pipeline.
+    origins: Vec<(usize, u32)>,
+    stride: usize,
+    group_limit: u32,
+}
+
+impl Report {
+    /// The skipped commands, given the bytes of each region after a run.
+    pub fn skips<'a>(
+        &self,
+        list: &CommandList,
+        regions: impl Iterator<Item = &'a [u8]>,
+    ) -> Vec<Skip> {
+        let records = regions.flat_map(|bytes| bytes.chunks(self.stride));
+        let skip = |(bytes, &(index, pipeline)): (&[u8], _)| {
+            let record: Record = bytemuck::pod_read_unaligned(&bytes[..size_of::<Record>()]);
+            let (groups, limit) = (record.grid.groups, self.group_limit);
+            let reason = match record.verdict {
+                TOO_MANY_WORKGROUPS => SkipReason::TooManyWorkgroups { groups, limit },
+                GRID_TOO_LARGE => SkipReason::GridTooLarge { groups },
+                _ => return None,
+            };
+            let pipeline = list.compute_pipelines[pipeline as usize].label.clone();
+            Some(Skip { encoder: list.label.clone(), index, pipeline, reason })
+        };
+        let mut skips: Vec<_> = records.zip(&self.origins).filter_map(skip).collect();
+        skips.sort_by_key(|skip| skip.index);
+        skips
+    }
+
+    fn add_region(&mut self, region: BufferRange) {
+        match self.regions.last_mut() {
+            Some(last) if last.buffer == region.buffer && last.bytes().end == region.offset => {
+                last.size += region.size;
+            }
+            _ => self.regions.push(region),
+        }
+    }
+}
+
+/// Checks with the same key share a dispatch.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct BatchKey {
+    /// The earliest place in the list where the arguments are final.
+    position: usize,
+    buffer: u32,
+    window: u64,
+}
+
+/// Each check's index with its key, in order of key.
+fn batch_keys(list: &CommandList, checks: &[Check]) -> Vec<(BatchKey, usize)> {
+    let mut final_from = vec![0; list.buffers.len()];
+    let mut keys = Vec::with_capacity(checks.len());
+    for (index, command) in list.commands.iter().enumerate() {
+        if let Some(Check { source, .. }) = checks.get(keys.len()).filter(|it| it.command == index)
+        {
+            let (buffer, window) = (source.buffer, source.offset / WINDOW);
+            keys.push((
+                BatchKey { position: final_from[buffer as usize], buffer, window },
+                keys.len(),
+            ));
+        }
+        list.accesses(command, |access| {
+            if access.writes {
+                final_from[access.range.buffer as usize] = index + 1;
+            }
+        });
+    }
+    keys.sort_unstable();
+    keys
+}
+
+impl Encoder {
+    /// Adds the dispatches that check the list's indirect commands.
+    pub(super) fn insert_checks(&mut self) -> Result<Option<Report>> {
+        if self.checks.is_empty() {
+            return Ok(None);
+        }
+        let IndirectChecker { stride, group_limit, .. } = self.device().0.indirect_checker;
+        let (regions, origins) = (Vec::new(), Vec::with_capacity(self.checks.len()));
+        let mut report = Report { regions, origins, stride: stride as usize, group_limit };
+
+        let keys = batch_keys(&self.recorder.list, &self.checks);
+        let (mut inserted, mut records) = (Vec::new(), Vec::new());
+        for same_key in keys.chunk_by(|a, b| a.0 == b.0) {
+            for batch in same_key.chunks((SMALLEST_CHUNK / stride) as usize) {
+                let checks = batch.iter().map(|&(_, check)| check);
+                inserted.push((
+                    batch[0].0.position,
+                    self.check_batch(checks, &mut records, &mut report)?,
+                ));
+            }
+        }
+
+        let commands = &mut self.recorder.list.commands;
+        let mut merged = Vec::with_capacity(commands.len() + inserted.len());
+        let mut copied = 0;
+        for (position, dispatch) in inserted {
+            merged.extend_from_slice(&commands[copied..position]);
+            merged.push(Command::Dispatch(dispatch));
+            copied = position;
+        }
+        merged.extend_from_slice(&commands[copied..]);
+        *commands = merged;
+        Ok(Some(report))
+    }
+
+    /// Stores a batch's records, points its commands at them, and returns the dispatch that fills them.
+    fn check_batch(
+        &mut self,
+        batch: impl ExactSizeIterator<Item = usize> + Clone,
+        records: &mut Vec<Record>,
+        report: &mut Report,
+    ) -> Result<Dispatch> {
+        let device = &self.queue.device;
+        let checker = &device.0.indirect_checker;
+        let checks = batch.clone().map(|index| &self.checks[index]);
+        let (mut buffer, mut start, mut end) = (0, u64::MAX, 0);
+        for Check { source, .. } in checks.clone() {
+            (buffer, start, end) =
+                (source.buffer, start.min(source.offset), end.max(source.bytes().end));
+        }
+        start -= start % checker.stride;
+        let source = BufferRange { buffer, offset: start, size: end - start };
+
+        records.clear();
+        for check in checks {
+            let (rule, parameters) = match check.rule {
+                Rule::Workgroups => (0, [0; 4]),
+                Rule::Threads { workgroup_size: [x, y, z] } => (1, [x, y, z, 0]),
+            };
+            let source_word = ((check.source.offset - start) / 4) as u32;
+            records.push(Record { source_word, rule, parameters, ..Record::default() });
+            records.extend(std::iter::repeat_n(Record::default(), checker.spacing() - 1));
+        }
+        let bytes = bytemuck::cast_slice(records);
+        let stored = self.scratch.store(device, &mut self.recorder, bytes, checker.stride)?;
+        report.add_region(stored);
+
+        let pipeline = self.recorder.compute_pipeline(checker.pipeline(device)?);
+        let list = &mut self.recorder.list;
+        for (index, record) in batch.clone().zip(stored.bytes().step_by(checker.stride as usize)) {
+            let field = |offset: usize, size| BufferRange {
+                offset: record + offset as u64,
+                size,
+                ..stored
+            };
+            let check = &self.checks[index];
+            let Command::DispatchIndirect(command) = &mut list.commands[check.command] else {
+                unreachable!("a check is recorded with its command");
+            };
+            command.arguments = field(std::mem::offset_of!(Record, arguments), check.source.size);
+            if let Rule::Threads { .. } = check.rule {
+                let grid = command.bound.bindings.range().end - 1;
+                list.bindings[grid] = field(0, size_of::<FoldedGrid>() as u64);
+            }
+            report.origins.push((index, command.bound.pipeline));
+        }
+        let bindings = Span::append(&mut list.bindings, [source, stored]);
+        Ok(Dispatch {
+            bound: Bound { pipeline, bindings, ..Bound::default() },
+            workgroups: [batch.len().div_ceil(WORKGROUP_SIZE) as u32, 1, 1],
+        })
+    }
+}

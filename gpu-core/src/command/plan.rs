@@ -1,0 +1,146 @@
+//! Where a list needs barriers.
+//!
+//! Commands keep their order. The planner holds what has been touched since the last barrier; a
+//! command that conflicts with any of it gets one global barrier, which clears it all.
+
+use smallvec::SmallVec;
+
+use super::ranges::Ranges;
+use crate::backend::{Access, Barrier, CommandList, Stages};
+
+pub(super) fn plan_barriers(list: &CommandList) -> Vec<Barrier> {
+    if list.commands.len() < 2 {
+        return Vec::new();
+    }
+    let mut planner = Planner::new(list.buffers.len());
+    let mut accesses = SmallVec::<[Access; 8]>::new();
+    for (index, command) in list.commands.iter().enumerate() {
+        accesses.clear();
+        list.accesses(command, |access| accesses.push(access));
+        planner.add(index as u32, &accesses);
+    }
+    planner.barriers
+}
+
+#[derive(Default)]
+struct Touched {
+    /// How many barriers there were at the time. Older ranges count as cleared, so that a barrier
+    /// costs the same however many buffers the list has.
+    epoch: usize,
+    read: Ranges,
+    written: Ranges,
+}
+
+struct Planner {
+    buffers: Vec<Touched>,
+    barriers: Vec<Barrier>,
+    stages_so_far: Stages,
+}
+
+impl Planner {
+    fn new(buffers: usize) -> Self {
+        let buffers = std::iter::repeat_with(Touched::default).take(buffers).collect();
+        Self { buffers, barriers: Vec::new(), stages_so_far: Stages::empty() }
+    }
+
+    #[inline]
+    fn add(&mut self, command: u32, accesses: &[Access]) {
+        if accesses.iter().any(|access| self.conflicts(access)) {
+            let barrier =
+                Barrier { before: command, from: self.stages_so_far, to: Stages::empty() };
+            self.barriers.push(barrier);
+        }
+        for access in accesses {
+            self.touch(access);
+        }
+    }
+
+    #[inline]
+    fn conflicts(&self, access: &Access) -> bool {
+        let (touched, bytes) = (&self.buffers[access.range.buffer as usize], access.range.bytes());
+        touched.epoch == self.barriers.len()
+            && (touched.written.overlaps(&bytes)
+                || (access.writes && touched.read.overlaps(&bytes)))
+    }
+
+    #[inline]
+    fn touch(&mut self, access: &Access) {
+        let touched = &mut self.buffers[access.range.buffer as usize];
+        if touched.epoch != self.barriers.len() {
+            touched.epoch = self.barriers.len();
+            touched.read.clear();
+            touched.written.clear();
+        }
+        let ranges = if access.writes { &mut touched.written } else { &mut touched.read };
+        ranges.insert(access.range.bytes());
+        self.stages_so_far |= access.stage;
+        if let Some(barrier) = self.barriers.last_mut() {
+            barrier.to |= access.stage;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+    use crate::backend::BufferRange;
+
+    fn access() -> impl Strategy<Value = Access> {
+        let stage = prop::sample::select(Stages::all().iter().collect::<Vec<_>>());
+        (0..3u32, 0..60u64, prop_oneof![1..4u64, 1..40u64], stage, prop::bool::weighted(0.3))
+            .prop_map(|(buffer, offset, size, stage, writes)| Access {
+                range: BufferRange { buffer, offset, size },
+                stage,
+                writes,
+            })
+    }
+
+    /// The model: every pair of accesses that share a byte, one of them a write.
+    fn hazards<'a>(earlier: &'a [Access], later: &'a [Access]) -> Vec<(&'a Access, &'a Access)> {
+        let pairs = earlier.iter().flat_map(|a| later.iter().map(move |b| (a, b)));
+        pairs
+            .filter(|(a, b)| a.range.buffer == b.range.buffer && (a.writes || b.writes))
+            .filter(|(a, b)| a.range.bytes().any(|byte| b.range.bytes().contains(&byte)))
+            .collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 2000,
+            rng_seed: RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn barriers_part_every_hazard_and_nothing_else(commands in vec(vec(access(), 0..3), 0..40)) {
+            let mut planner = Planner::new(3);
+            for (index, accesses) in (0..).zip(&commands) {
+                planner.add(index, accesses);
+            }
+            let barriers = planner.barriers;
+
+            for later in 0..commands.len() {
+                for earlier in 0..later {
+                    for (a, b) in hazards(&commands[earlier], &commands[later]) {
+                        let parted = barriers.iter().any(|barrier| {
+                            (earlier + 1..=later).contains(&(barrier.before as usize))
+                                && barrier.from.contains(a.stage)
+                                && barrier.to.contains(b.stage)
+                        });
+                        prop_assert!(parted, "nothing parts {earlier} from {later}");
+                    }
+                }
+            }
+
+            let mut start = 0;
+            for barrier in &barriers {
+                let before = barrier.before as usize;
+                let needed = !hazards(&commands[start..before].concat(), &commands[before]).is_empty();
+                prop_assert!(needed, "the barrier before {before} parts nothing");
+                start = before;
+            }
+        }
+    }
+}

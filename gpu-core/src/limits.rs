@@ -1,0 +1,123 @@
+//! What a device allows: numeric limits and optional capabilities.
+
+use crate::{DeviceError, Result};
+
+bitflags::bitflags! {
+    /// Things that only some adapters can do.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Capabilities: u32 {
+        /// Compute pipelines and indirect commands.
+        const COMPUTE = 1;
+        /// The compute queue is a queue of its own, which can run beside the main one.
+        const DEDICATED_COMPUTE_QUEUE = 1 << 1;
+        /// Subgroup built-ins in compute and fragment shaders.
+        const SUBGROUPS = 1 << 2;
+        /// `f16`, after `enable f16;`.
+        const SHADER_F16 = 1 << 3;
+        /// `f64`, after `enable wgpu_f64;`.
+        const SHADER_F64 = 1 << 4;
+        /// `i64` and `u64`.
+        const SHADER_INT64 = 1 << 5;
+        /// `atomic<i64>` and `atomic<u64>`.
+        const SHADER_INT64_ATOMICS = 1 << 6;
+        /// `atomic<f32>` in storage buffers: load, store, add, subtract and exchange.
+        const SHADER_FLOAT32_ATOMICS = 1 << 7;
+    }
+}
+
+impl Capabilities {
+    /// What every WebGPU device has.
+    pub const PORTABLE: Self = Self::COMPUTE;
+}
+
+/// Declares each limit once: its docs, which direction is worse, WebGPU's default, and the best
+/// value that we offer whatever the driver says.
+macro_rules! limits {
+    ($($(#[$doc:meta])* $name:ident: $ty:ty = $portable:expr, $worse:ident $best:expr;)*) => {
+        /// The numeric limits of an adapter or a device. The names are wgpu's.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct Limits {
+            $($(#[$doc])* pub $name: $ty,)*
+        }
+
+        impl Limits {
+            /// WebGPU's default limits.
+            pub const PORTABLE: Self = Self { $($name: $portable,)* };
+
+            const BEST: Self = Self { $($name: $best,)* };
+
+            /// For each limit, the more restrictive of the two.
+            #[must_use]
+            pub fn within(&self, other: &Self) -> Self {
+                Self { $($name: self.$name.$worse(other.$name),)* }
+            }
+
+            fn named(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
+                [$((stringify!($name), u64::from(self.$name)),)*].into_iter()
+            }
+        }
+    };
+}
+
+limits! {
+    /// Bytes in a buffer.
+    max_buffer_size: u64 = 256 << 20, min 1 << 52;
+    /// Bind groups in a pipeline layout.
+    max_bind_groups: u32 = 4, min 8;
+    /// One more than the highest `@binding` number.
+    max_bindings_per_bind_group: u32 = 1000, min 1 << 16;
+    /// Uniform bindings with a dynamic offset in a pipeline layout.
+    max_dynamic_uniform_buffers_per_pipeline_layout: u32 = 8, min 16;
+    /// Storage bindings with a dynamic offset in a pipeline layout.
+    max_dynamic_storage_buffers_per_pipeline_layout: u32 = 4, min 16;
+    /// Uniform bindings that one stage sees.
+    max_uniform_buffers_per_shader_stage: u32 = 12, min 256;
+    /// Storage bindings that one stage sees.
+    max_storage_buffers_per_shader_stage: u32 = 8, min 256;
+    /// Bytes in a uniform binding.
+    max_uniform_buffer_binding_size: u64 = 64 << 10, min 1 << 30;
+    /// Bytes in a storage binding.
+    max_storage_buffer_binding_size: u64 = 128 << 20, min (1 << 32) - 4;
+    /// What the offset of a uniform binding must be a multiple of.
+    min_uniform_buffer_offset_alignment: u32 = 256, max 32;
+    /// What the offset of a storage binding must be a multiple of.
+    min_storage_buffer_offset_alignment: u32 = 256, max 32;
+    /// Bytes of immediates.
+    max_immediate_size: u32 = 64, min 256;
+    /// Bytes of `var<workgroup>` memory that an entry point uses.
+    max_compute_workgroup_storage_size: u32 = 16384, min u32::MAX;
+    /// Invocations in a workgroup.
+    max_compute_invocations_per_workgroup: u32 = 256, min 16384;
+    /// A workgroup's width.
+    max_compute_workgroup_size_x: u32 = 256, min 16384;
+    /// A workgroup's height.
+    max_compute_workgroup_size_y: u32 = 256, min 16384;
+    /// A workgroup's depth.
+    max_compute_workgroup_size_z: u32 = 64, min 16384;
+    /// Workgroups on each axis of `dispatch_workgroups`. `dispatch_threads` goes past it.
+    max_compute_workgroups_per_dimension: u32 = 65535, min 65535;
+}
+
+impl Limits {
+    /// What users get from a driver that has these limits.
+    pub(crate) fn offered(mut self) -> Self {
+        // A folded grid reads its true size from one more uniform.
+        self.max_uniform_buffers_per_shader_stage -= 1;
+        self.max_storage_buffer_binding_size =
+            self.max_storage_buffer_binding_size.min(self.max_buffer_size) & !3;
+        self.within(&Self::BEST)
+    }
+
+    /// Checks that an adapter with `offered` limits can give these.
+    pub(crate) fn check_against(&self, offered: &Self) -> Result<()> {
+        for ((limit, requested), (_, offered)) in self.named().zip(self.within(offered).named()) {
+            if requested != offered {
+                return Err(DeviceError::LimitUnavailable { limit, requested, offered }.into());
+            }
+            if limit.ends_with("alignment") && !requested.is_power_of_two() {
+                return Err(DeviceError::AlignmentNotPowerOfTwo { limit, requested }.into());
+            }
+        }
+        Ok(())
+    }
+}

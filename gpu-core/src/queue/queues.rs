@@ -1,0 +1,187 @@
+//! What a device's two queues share: the schedule, the waits on it, and pooled memory.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::{
+    Lease,
+    alarm::Alarm,
+    order::Point,
+    pool::Pool,
+    schedule::{Recordings, Schedule},
+};
+use crate::{
+    AdapterInfo, AdapterKind, BufferUsages, CommandError, DeviceError, Error, QueueKind, Result,
+    backend::driver::Driver, error::ensure,
+};
+
+/// The most bytes of staging memory that a device's writes and blocking reads hold, half each.
+pub const STAGING_LIMIT: u64 = 128 << 20;
+
+/// What is kept for reuse of the memory that lists and unfinished async reads hold.
+const SPARE_MEMORY: u64 = 32 << 20;
+
+/// Waking from a sleep takes tens of microseconds, longer than much work does.
+const SPIN: Duration = Duration::from_micros(100);
+
+pub(crate) struct Queues {
+    pub(super) alarms: [Alarm; 2],
+    pub(super) schedule: Mutex<Schedule>,
+    pub(super) uploads: Arc<Pool>,
+    pub(super) downloads: Arc<Pool>,
+    /// For reads that cannot wait for room.
+    pub(super) readbacks: Arc<Pool>,
+    scratch: Arc<Pool>,
+    spin: Duration,
+    pub(super) driver: Arc<Driver>,
+}
+
+impl Queues {
+    pub fn new(driver: &Arc<Driver>, info: &AdapterInfo) -> Self {
+        use BufferUsages as Usages;
+        let readbacks = Pool::new("readback", Usages::MAP_READ, SPARE_MEMORY);
+        let scratch = Usages::COPY_SRC | Usages::UNIFORM | Usages::INDIRECT;
+        Self {
+            alarms: QueueKind::ALL.map(|queue| Alarm::new(driver, queue)),
+            schedule: Mutex::new(Schedule::new(driver, &readbacks)),
+            uploads: Pool::new("upload", Usages::MAP_WRITE | Usages::COPY_SRC, STAGING_LIMIT / 2),
+            downloads: Pool::new("download", Usages::MAP_READ, STAGING_LIMIT / 2),
+            readbacks,
+            scratch: Pool::new("scratch", scratch, SPARE_MEMORY),
+            // A software driver needs the core more than the waiter does.
+            spin: if info.kind == AdapterKind::Software { Duration::ZERO } else { SPIN },
+            driver: driver.clone(),
+        }
+    }
+
+    pub(super) fn submit(&self, queue: QueueKind, lists: Recordings) -> Result<Point> {
+        let mut schedule = self.schedule.lock();
+        let point = schedule.submit(queue, lists)?;
+        // The work is on its way whatever happens here, and a wait will meet the same error.
+        _ = schedule.poll(1).and_then(|()| retire(schedule));
+        Ok(point)
+    }
+
+    /// Sends pending writes, and returns where all work is done.
+    pub fn flush(&self) -> Result<Point> {
+        let mut schedule = self.schedule.lock();
+        schedule.flush()?;
+        Ok(schedule.order.end())
+    }
+
+    /// Sends pending writes, and returns where `queue`'s work is done.
+    pub(super) fn flush_queue(&self, queue: QueueKind) -> Result<Point> {
+        let mut schedule = self.schedule.lock();
+        schedule.flush()?;
+        Ok(schedule.order.latest(queue))
+    }
+
+    pub(super) fn has_reached(&self, point: Point) -> Result<bool> {
+        self.driver.alive()?;
+        for queue in QueueKind::ALL {
+            if !self.driver.has_reached(queue, point[queue])? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    pub(super) fn wait(&self, point: Point, timeout: Option<Duration>) -> Result<()> {
+        let start = Instant::now();
+        while !self.has_reached(point)? {
+            let waited = start.elapsed();
+            if let Some(timeout) = timeout {
+                ensure!(waited < timeout, DeviceError::TimedOut { timeout });
+            }
+            if waited < self.spin {
+                std::hint::spin_loop();
+                continue;
+            }
+            let behind = |&queue: &QueueKind| self.driver.known_completed(queue) < point[queue];
+            if let Some(queue) = QueueKind::ALL.into_iter().find(behind) {
+                self.driver.wait(queue, point[queue], timeout.map(|timeout| timeout - waited))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Frees what finished work kept, and fails if the work up to `point`, which is done, skipped a
+    /// command that has not been reported yet.
+    pub(super) fn report(&self, point: Point) -> Result<()> {
+        let mut schedule = self.schedule.lock();
+        let done = schedule.retire()?;
+        let skips = schedule.take_skips(point);
+        drop((schedule, done));
+        ensure!(skips.is_empty(), CommandError::IndirectSkipped { skips });
+        Ok(())
+    }
+
+    pub fn wait_and_report(&self, point: Point, timeout: Option<Duration>) -> Result<()> {
+        self.wait(point, timeout)?;
+        self.report(point)
+    }
+
+    /// Allocates device memory. If there is none, frees what work in flight and the pools hold, and
+    /// tries once more.
+    pub fn allocate<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
+        if let Some(schedule) = self.schedule.try_lock() {
+            schedule.poll(0)?;
+            retire(schedule)?;
+        }
+        match allocate() {
+            Err(Error::Device(DeviceError::OutOfMemory)) => {
+                self.wait(self.flush()?, None)?;
+                retire(self.schedule.lock())?;
+                for pool in [&self.uploads, &self.downloads, &self.readbacks, &self.scratch] {
+                    pool.trim();
+                }
+                allocate()
+            }
+            result => result,
+        }
+    }
+
+    pub fn lease_scratch(&self, size: u64) -> Result<Lease> {
+        self.allocate(|| self.scratch.lease(&self.driver, size))
+    }
+
+    /// Leases staging memory, waiting for earlier transfers to give some back if need be.
+    pub(super) fn lease_staging(&self, pool: &Arc<Pool>, size: u64) -> Result<Lease> {
+        loop {
+            if let Some(lease) = self.allocate(|| pool.try_lease(&self.driver, size))? {
+                return Ok(lease);
+            }
+            let mut schedule = self.schedule.lock();
+            schedule.flush()?;
+            let oldest = schedule.oldest();
+            drop(schedule);
+            if oldest == Point::default() {
+                // Other threads hold it all, and are copying.
+                std::thread::yield_now();
+            }
+            self.wait(oldest, None)?;
+            retire(self.schedule.lock())?;
+        }
+    }
+}
+
+/// Frees what finished work kept, outside the lock.
+fn retire(mut schedule: MutexGuard<Schedule>) -> Result<()> {
+    let done = schedule.retire();
+    drop(schedule);
+    done.map(drop)
+}
+
+impl Drop for Queues {
+    fn drop(&mut self) {
+        // The GPU must stop using the memory before it is freed. A lost device has stopped.
+        let end = self.schedule.get_mut().order.end();
+        while self.wait(end, None).is_err() && self.driver.alive().is_ok() {
+            std::thread::yield_now();
+        }
+    }
+}
