@@ -1,1 +1,35 @@
-//! The Vulkan backend of gpu-dispatch.
+//! The Vulkan backend of `gpu-dispatch`, on ash and gpu-allocator. It needs Vulkan 1.3, loads it at
+//! run time, and uses extensions only where the driver has them.
+//!
+//! Each pipeline has one descriptor set that holds all its bindings, pushed with each command. So a
+//! bind group needs no Vulkan object, and nothing has to be rebound when layouts change.
+
+mod adapter;
+mod buffer;
+mod command;
+mod descriptors;
+mod device;
+mod error;
+mod features;
+mod instance;
+mod memory;
+mod pipeline;
+mod queue;
+mod shader;
+mod translate;
+
+use gpu_core::backend::{self, Backend, Result};
+
+/// The backend, named `vulkan`.
+#[derive(Clone, Copy, Debug)]
+pub struct Vulkan;
+
+impl Backend for Vulkan {
+    fn name(&self) -> &'static str {
+        "vulkan"
+    }
+
+    unsafe fn adapters(&self, validation: bool) -> Result<Vec<Box<dyn backend::Adapter>>> {
+        adapter::all(instance::Instance::get(validation)?)
+    }
+}

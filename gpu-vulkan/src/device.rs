@@ -1,0 +1,201 @@
+//! The logical device, and the ownership of its objects.
+
+use std::{ffi::CString, ops::Deref, sync::Arc};
+
+use ash::{ext::debug_utils, khr::push_descriptor, prelude::VkResult, vk};
+use gpu_allocator::{
+    AllocationSizes,
+    vulkan::{Allocator, AllocatorCreateDesc},
+};
+use gpu_core::{
+    QueueKind,
+    backend::{self, BufferDescriptor, CommandList, ComputePipelineDescriptor, Needs, Result},
+};
+use parking_lot::Mutex;
+
+use crate::{
+    adapter::Adapter,
+    buffer::Buffer,
+    command::CommandBuffer,
+    error::{from_allocator, from_vulkan},
+    pipeline::Pipeline,
+    queue::Queue,
+};
+
+pub struct Device {
+    queues: Vec<Queue>,
+    shared: Arc<Shared>,
+}
+
+/// What every object needs of its device.
+pub struct Shared {
+    pub adapter: Adapter,
+    pub push_descriptor: push_descriptor::Device,
+    pub debug_utils: Option<debug_utils::Device>,
+    pub allocator: Mutex<Allocator>,
+    /// Last, since the allocator frees its memory when it is dropped.
+    pub raw: RawDevice,
+}
+
+pub struct RawDevice(ash::Device);
+
+impl Deref for RawDevice {
+    type Target = ash::Device;
+
+    fn deref(&self) -> &ash::Device {
+        &self.0
+    }
+}
+
+impl Drop for RawDevice {
+    fn drop(&mut self) {
+        // SAFETY: each of its objects held a reference to it, so they are all gone.
+        unsafe { self.0.destroy_device(None) }
+    }
+}
+
+impl Device {
+    pub fn new(adapter: &Adapter) -> Result<Self> {
+        let instance = &adapter.instance.raw;
+        let queues: Vec<_> = (adapter.families.iter())
+            .map(|&family| {
+                vk::DeviceQueueCreateInfo::default()
+                    .queue_family_index(family)
+                    .queue_priorities(&[1.0])
+            })
+            .collect();
+        let extensions: Vec<_> =
+            adapter.features.extensions.iter().map(|name| name.as_ptr()).collect();
+        let mut features = adapter.features.clone();
+        let mut features = features.chain();
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .push_next(&mut features);
+        // SAFETY: the adapter offers each of these families, extensions and features.
+        let raw = RawDevice(
+            unsafe { instance.create_device(adapter.raw, &info, None) }.map_err(from_vulkan)?,
+        );
+
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: instance.clone(),
+            device: raw.clone(),
+            physical_device: adapter.raw,
+            debug_settings: Default::default(),
+            buffer_device_address: false,
+            allocation_sizes: AllocationSizes::new(128 << 20, 32 << 20)
+                .with_max_device_memblock_size(256 << 20)
+                .with_max_host_memblock_size(128 << 20),
+        });
+        let shared = Arc::new(Shared {
+            adapter: adapter.clone(),
+            push_descriptor: push_descriptor::Device::new(instance, &raw),
+            debug_utils: adapter
+                .instance
+                .has_debug_utils
+                .then(|| debug_utils::Device::new(instance, &raw)),
+            allocator: Mutex::new(allocator.map_err(from_allocator)?),
+            raw,
+        });
+        Ok(Self { queues: Queue::all(&shared)?, shared })
+    }
+}
+
+// SAFETY: each method does what the contract says, in the module that it calls.
+unsafe impl backend::Device for Device {
+    fn needs(&self) -> Needs {
+        Needs { barriers: true, zeroing: true, widening: false }
+    }
+
+    fn queue(&self, kind: QueueKind) -> &dyn backend::Queue {
+        &self.queues[kind as usize]
+    }
+
+    unsafe fn create_buffer(
+        &self,
+        descriptor: &BufferDescriptor,
+    ) -> Result<Box<dyn backend::Buffer>> {
+        Ok(Box::new(Buffer::new(&self.shared, descriptor)?))
+    }
+
+    unsafe fn create_compute_pipeline(
+        &self,
+        descriptor: &ComputePipelineDescriptor,
+    ) -> Result<Box<dyn backend::ComputePipeline>> {
+        Ok(Box::new(Pipeline::compute(&self.shared, descriptor)?))
+    }
+
+    unsafe fn create_command_buffer(
+        &self,
+        list: &CommandList,
+        queue: QueueKind,
+    ) -> Result<Option<Box<dyn backend::CommandBuffer>>> {
+        let family = self.shared.adapter.families[queue as usize];
+        Ok(Some(Box::new(CommandBuffer::new(&self.shared, family, list)?)))
+    }
+}
+
+pub fn c_string(label: &str) -> CString {
+    CString::new(&*backend::without_nul(label)).expect("no NUL is left")
+}
+
+/// A Vulkan object that is destroyed when it is dropped, which must be after the GPU's last use.
+pub struct Owned<H: Destroy> {
+    pub raw: H,
+    pub device: Arc<Shared>,
+}
+
+impl<H: Destroy> Owned<H> {
+    /// Takes the result of creating an object on `device`.
+    pub fn new(device: &Arc<Shared>, created: VkResult<H>) -> Result<Self> {
+        Ok(Self { raw: created.map_err(from_vulkan)?, device: device.clone() })
+    }
+
+    /// Gives the object its label in debugging tools.
+    pub fn named(self, label: &str) -> Self {
+        if let Some(debug_utils) = self.device.debug_utils.as_ref().filter(|_| !label.is_empty()) {
+            let name = c_string(label);
+            let info = vk::DebugUtilsObjectNameInfoEXT::default()
+                .object_handle(self.raw)
+                .object_name(&name);
+            // SAFETY: the object is this device's, and no other thread has it yet. It works the same
+            // without a name, so failure is ignored.
+            _ = unsafe { debug_utils.set_debug_utils_object_name(&info) };
+        }
+        self
+    }
+}
+
+impl<H: Destroy> Drop for Owned<H> {
+    fn drop(&mut self) {
+        // SAFETY: the object is this device's, and its owner has kept it until the GPU was done.
+        unsafe { self.raw.destroy(&self.device.raw) }
+    }
+}
+
+pub trait Destroy: vk::Handle + Copy {
+    unsafe fn destroy(self, device: &ash::Device);
+}
+
+macro_rules! destroy {
+    ($($handle:ident => $destroy:ident,)*) => {$(
+        impl Destroy for vk::$handle {
+            unsafe fn destroy(self, device: &ash::Device) {
+                // SAFETY: the caller's.
+                unsafe { device.$destroy(self, None) }
+            }
+        }
+    )*};
+}
+
+destroy! {
+    Buffer => destroy_buffer,
+    CommandPool => destroy_command_pool,
+    DescriptorPool => destroy_descriptor_pool,
+    DescriptorSetLayout => destroy_descriptor_set_layout,
+    DescriptorUpdateTemplate => destroy_descriptor_update_template,
+    Pipeline => destroy_pipeline,
+    PipelineLayout => destroy_pipeline_layout,
+    Semaphore => destroy_semaphore,
+    ShaderModule => destroy_shader_module,
+}

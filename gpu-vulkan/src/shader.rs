@@ -1,0 +1,117 @@
+//! From naga's IR to a Vulkan shader module.
+
+use std::sync::Arc;
+
+use ash::vk;
+use gpu_core::{
+    Capabilities,
+    backend::{Result, Shader, Slot},
+};
+use naga::{
+    back::spv::{self, Capability},
+    proc::{BoundsCheckPolicies, BoundsCheckPolicy},
+};
+
+use crate::{
+    adapter::Adapter,
+    device::{Owned, Shared},
+    error::failed,
+};
+
+/// Compiles `shader` with each slot at its index in descriptor set 0.
+pub fn compile(
+    device: &Arc<Shared>,
+    shader: &Shader,
+    slots: &[Slot],
+) -> Result<Owned<vk::ShaderModule>> {
+    let features = &device.adapter.features;
+    let policy = |robust: vk::Bool32, otherwise| match shader.guarded && robust == vk::FALSE {
+        true => otherwise,
+        false => BoundsCheckPolicy::Unchecked,
+    };
+    let options = spv::Options {
+        lang_version: (1, 6),
+        flags: spv::WriterFlags::FORCE_POINT_SIZE,
+        fake_missing_bindings: false,
+        binding_map: (0..)
+            .zip(slots)
+            .map(|(binding, slot)| {
+                (
+                    slot.location.into(),
+                    spv::BindingInfo {
+                        descriptor_set: 0,
+                        binding,
+                        binding_array_size: None,
+                        external_texture: false,
+                    },
+                )
+            })
+            .collect(),
+        capabilities: Some(capabilities(&device.adapter).collect()),
+        bounds_check_policies: BoundsCheckPolicies {
+            // GUARDS: Unchecked once the front end guards.
+            index: policy(vk::FALSE, BoundsCheckPolicy::Restrict),
+            buffer: policy(
+                features.robustness2.robust_buffer_access2,
+                BoundsCheckPolicy::ReadZeroSkipWrite,
+            ),
+            image_load: policy(features.vulkan13.robust_image_access, BoundsCheckPolicy::Restrict),
+            binding_array: BoundsCheckPolicy::Unchecked,
+        },
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,
+        // GUARDS: false once the front end guards.
+        force_loop_bounding: shader.guarded,
+        use_storage_input_output_16: features.vulkan11.storage_input_output16 == vk::TRUE,
+        emit_int_div_checks: shader.guarded,
+        ..spv::Options::default()
+    };
+    let entry = &shader.module.entry_points[0];
+    let entry = spv::PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone() };
+    let words =
+        spv::write_vec(&shader.module, &shader.info, &options, Some(&entry)).map_err(failed)?;
+    let info = vk::ShaderModuleCreateInfo::default().code(&words);
+    // SAFETY: naga writes valid SPIR-V, with only capabilities that the device has turned on.
+    Owned::new(device, unsafe { device.raw.create_shader_module(&info, None) })
+}
+
+/// The SPIR-V capabilities that the device has turned on.
+fn capabilities(adapter: &Adapter) -> impl Iterator<Item = Capability> {
+    use Capability::*;
+    let has = |capability| adapter.info.capabilities.contains(capability);
+    let groups: [(bool, &[Capability]); _] = [
+        (
+            true,
+            &[
+                Shader,
+                Matrix,
+                Sampled1D,
+                Image1D,
+                ImageQuery,
+                DerivativeControl,
+                StorageImageExtendedFormats,
+                DotProduct,
+                DotProductInputAll,
+                DotProductInput4x8BitPacked,
+            ],
+        ),
+        (adapter.features.vulkan12.shader_int8 == vk::TRUE, &[Int8, DotProductInput4x8Bit]),
+        (
+            has(Capabilities::SUBGROUPS),
+            &[
+                GroupNonUniform,
+                GroupNonUniformVote,
+                GroupNonUniformArithmetic,
+                GroupNonUniformBallot,
+                GroupNonUniformShuffle,
+                GroupNonUniformShuffleRelative,
+                GroupNonUniformQuad,
+            ],
+        ),
+        (has(Capabilities::SHADER_F16), &[Float16]),
+        (has(Capabilities::SHADER_F64), &[Float64]),
+        (has(Capabilities::SHADER_INT64), &[Int64]),
+        (has(Capabilities::SHADER_INT64_ATOMICS), &[Int64Atomics]),
+        (has(Capabilities::SHADER_FLOAT32_ATOMICS), &[AtomicFloat32AddEXT]),
+    ];
+    groups.into_iter().filter(|&(on, _)| on).flat_map(|(_, group)| group).copied()
+}
