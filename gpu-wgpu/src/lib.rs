@@ -1,1 +1,34 @@
-//! The wgpu backend of gpu-dispatch.
+//! The wgpu backend of `gpu-dispatch`: Vulkan, Metal and DirectX 12.
+//!
+//! wgpu places its own barriers and zeroes its own memory. It has one queue, and encodes a replay
+//! again for each submission.
+
+mod adapter;
+mod bind_group;
+mod buffer;
+mod device;
+mod error;
+mod instance;
+mod pipeline;
+mod queue;
+mod shader;
+mod translate;
+
+use gpu_core::backend::{self, Backend, Result};
+
+/// The backend, named `wgpu`.
+#[derive(Clone, Copy, Debug)]
+pub struct Wgpu;
+
+impl Backend for Wgpu {
+    fn name(&self) -> &'static str {
+        "wgpu"
+    }
+
+    unsafe fn adapters(&self, validation: bool) -> Result<Vec<Box<dyn backend::Adapter>>> {
+        let adapters = instance::all(validation).iter().flat_map(|instance| {
+            pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()))
+        });
+        Ok(adapters.map(|raw| Box::new(adapter::Adapter(raw)) as _).collect())
+    }
+}

@@ -1,0 +1,95 @@
+//! wgpu's adapters, in the contract's terms.
+
+use gpu_core::{
+    AdapterInfo, AdapterKind, Capabilities, Limits,
+    backend::{self, Backend, Result},
+};
+use wgpu::Features;
+
+use crate::{Wgpu, device::Device, error::with_causes};
+
+/// The features that each capability needs.
+const CAPABILITIES: [(Capabilities, Features); 6] = [
+    (Capabilities::SUBGROUPS, Features::SUBGROUP.union(Features::SUBGROUP_BARRIER)),
+    (Capabilities::SHADER_F16, Features::SHADER_F16),
+    (Capabilities::SHADER_F64, Features::SHADER_F64),
+    (Capabilities::SHADER_INT64, Features::SHADER_INT64),
+    (Capabilities::SHADER_INT64_ATOMICS, Features::SHADER_INT64_ATOMIC_ALL_OPS),
+    (Capabilities::SHADER_FLOAT32_ATOMICS, Features::SHADER_FLOAT32_ATOMIC),
+];
+
+pub struct Adapter(pub wgpu::Adapter);
+
+impl Adapter {
+    fn supported(&self) -> impl Iterator<Item = (Capabilities, Features)> {
+        let features = self.0.features();
+        CAPABILITIES.into_iter().filter(move |&(_, needed)| features.contains(needed))
+    }
+
+    fn limits(&self) -> Limits {
+        let raw = self.0.limits();
+        macro_rules! same_names {
+            ($($name:ident,)*) => { Limits { $($name: raw.$name,)* } };
+        }
+        same_names! {
+            max_buffer_size,
+            max_bind_groups,
+            max_bindings_per_bind_group,
+            max_dynamic_uniform_buffers_per_pipeline_layout,
+            max_dynamic_storage_buffers_per_pipeline_layout,
+            max_uniform_buffers_per_shader_stage,
+            max_storage_buffers_per_shader_stage,
+            max_uniform_buffer_binding_size,
+            max_storage_buffer_binding_size,
+            min_uniform_buffer_offset_alignment,
+            min_storage_buffer_offset_alignment,
+            max_immediate_size,
+            max_compute_workgroup_storage_size,
+            max_compute_invocations_per_workgroup,
+            max_compute_workgroup_size_x,
+            max_compute_workgroup_size_y,
+            max_compute_workgroup_size_z,
+            max_compute_workgroups_per_dimension,
+        }
+    }
+}
+
+// SAFETY: the limits and capabilities are wgpu's, and `open` asks for all of them.
+unsafe impl backend::Adapter for Adapter {
+    fn info(&self) -> AdapterInfo {
+        let info = self.0.get_info();
+        let mut capabilities: Capabilities = self.supported().map(|(ours, _)| ours).collect();
+        let compute =
+            wgpu::DownlevelFlags::COMPUTE_SHADERS | wgpu::DownlevelFlags::INDIRECT_EXECUTION;
+        capabilities.set(
+            Capabilities::COMPUTE,
+            self.0.get_downlevel_capabilities().flags.contains(compute),
+        );
+        AdapterInfo {
+            name: info.name,
+            backend: Wgpu.name(),
+            driver: format!("{} {}", info.driver, info.driver_info),
+            kind: match info.device_type {
+                wgpu::DeviceType::DiscreteGpu => AdapterKind::Discrete,
+                wgpu::DeviceType::IntegratedGpu => AdapterKind::Integrated,
+                wgpu::DeviceType::Cpu => AdapterKind::Software,
+                wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => AdapterKind::Other,
+            },
+            limits: self.limits(),
+            capabilities,
+        }
+    }
+
+    unsafe fn open(&self) -> Result<Box<dyn backend::Device>> {
+        let immediates = self.0.features() & Features::IMMEDIATES;
+        let request = self.0.request_device(&wgpu::DeviceDescriptor {
+            required_features: self
+                .supported()
+                .fold(immediates, |all, (_, features)| all | features),
+            required_limits: self.0.limits(),
+            ..Default::default()
+        });
+        let (device, queue) = pollster::block_on(request).map_err(|error| with_causes(&error))?;
+        Ok(Box::new(Device::new(device, queue)))
+    }
+}

@@ -1,0 +1,73 @@
+//! Buffers.
+
+use std::{
+    ptr::NonNull,
+    sync::{Arc, OnceLock},
+};
+
+use gpu_core::backend::{self, BufferDescriptor, Result};
+use parking_lot::Mutex;
+use wgpu::{BufferUsages, MapMode};
+
+use crate::{
+    device::{Shared, label},
+    error::failed,
+};
+
+pub struct Buffer {
+    /// wgpu's memory is ours for as long as its view lives.
+    view: Mutex<Option<Box<dyn Send>>>,
+    pub raw: wgpu::Buffer,
+    device: Arc<Shared>,
+}
+
+impl Buffer {
+    pub fn new(device: &Arc<Shared>, descriptor: &BufferDescriptor) -> Result<Self> {
+        let raw = device.scoped(|device| {
+            device.create_buffer(&wgpu::BufferDescriptor {
+                label: label(descriptor.label).as_deref(),
+                size: descriptor.size,
+                usage: wgpu::wgt::BufferUsagesWebGPU::from_bits_truncate(descriptor.usages.bits())
+                    .into(),
+                mapped_at_creation: false,
+            })
+        })?;
+        Ok(Self { view: Mutex::new(None), raw, device: device.clone() })
+    }
+
+    fn wait_until_mapped(&self, mode: MapMode) -> Result<()> {
+        let outcome = Arc::new(OnceLock::new());
+        let sender = outcome.clone();
+        self.device
+            .scoped(|_| self.raw.map_async(mode, .., move |result| _ = sender.set(result)))?;
+        // The buffer is idle, so one poll does it, unless another thread's poll took the callback.
+        while self.device.poll(wgpu::PollType::Poll).map(|_| outcome.get().is_none())? {
+            std::thread::yield_now();
+        }
+        outcome.wait().clone().map_err(failed)
+    }
+}
+
+// SAFETY: the address is that of a view of the whole buffer, which is kept until `unmap`.
+unsafe impl backend::Buffer for Buffer {
+    unsafe fn map(&self) -> Result<NonNull<u8>> {
+        let (address, view): (_, Box<dyn Send>) =
+            if self.raw.usage().contains(BufferUsages::MAP_WRITE) {
+                self.wait_until_mapped(MapMode::Write)?;
+                let mut view = self.raw.get_mapped_range_mut(..).map_err(failed)?;
+                (view.slice(..).as_raw_element_ptr(), Box::new(view))
+            } else {
+                self.wait_until_mapped(MapMode::Read)?;
+                let view = self.raw.get_mapped_range(..).map_err(failed)?;
+                (NonNull::from(&*view).cast(), Box::new(view))
+            };
+        *self.view.lock() = Some(view);
+        Ok(address)
+    }
+
+    unsafe fn unmap(&self) {
+        *self.view.lock() = None;
+        // This fails only on a lost device, which the next call reports.
+        _ = self.device.scoped(|_| self.raw.unmap());
+    }
+}

@@ -1,0 +1,120 @@
+//! A wgpu device, with its errors caught.
+
+use std::{
+    borrow::Cow,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, OnceLock},
+};
+
+use gpu_core::{
+    BindGroupLayoutEntry, DeviceError, QueueKind,
+    backend::{self, BufferDescriptor, CommandList, ComputePipelineDescriptor, Needs, Result},
+};
+
+use crate::{
+    bind_group::BindGroupLayout,
+    buffer::Buffer,
+    error::{failed, from_wgpu},
+    pipeline::ComputePipeline,
+    queue::Queue,
+    translate::CommandBuffer,
+};
+
+pub struct Device {
+    queue: Queue,
+    shared: Arc<Shared>,
+}
+
+/// What every object needs of its device.
+pub struct Shared {
+    pub raw: wgpu::Device,
+    /// Why the device was lost.
+    lost: Arc<OnceLock<String>>,
+}
+
+impl Device {
+    pub fn new(raw: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let lost = Arc::new(OnceLock::new());
+        let reason = lost.clone();
+        raw.set_device_lost_callback(move |_, message| _ = reason.set(message));
+        let shared = Arc::new(Shared { raw, lost });
+        Self { queue: Queue::new(&shared, queue), shared }
+    }
+}
+
+impl Shared {
+    fn alive(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |reason| Err(DeviceError::Lost { reason: reason.clone() }))
+    }
+
+    /// Makes wgpu calls, and returns the error that they would otherwise panic with.
+    pub fn scoped<T>(&self, call: impl FnOnce(&wgpu::Device) -> T) -> Result<T> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes =
+            [Internal, Validation, OutOfMemory].map(|filter| self.raw.push_error_scope(filter));
+        let value = call(&self.raw);
+        let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
+        let error = errors.fold(None, Option::or);
+        self.alive()?;
+        error.map_or(Ok(value), |error| Err(from_wgpu(error)))
+    }
+
+    /// Polls, and says whether that did not time out.
+    pub fn poll(&self, how: wgpu::PollType) -> Result<bool> {
+        // wgpu panics here when the device is lost.
+        let polled = catch_unwind(AssertUnwindSafe(|| self.raw.poll(how)));
+        let polled = polled.inspect_err(|_| _ = self.lost.set("wgpu could not poll it".into()));
+        self.alive()?;
+        match polled {
+            Ok(Ok(_)) => Ok(true),
+            Ok(Err(error)) if !matches!(error, wgpu::PollError::Timeout) => Err(failed(error)),
+            _ => Ok(false),
+        }
+    }
+}
+
+/// A label in the form that wgpu takes, through `as_deref`.
+pub fn label(label: &str) -> Option<Cow<'_, str>> {
+    (!label.is_empty()).then(|| backend::without_nul(label))
+}
+
+// SAFETY: each method does what the contract says, in the module that it calls.
+unsafe impl backend::Device for Device {
+    fn needs(&self) -> Needs {
+        Needs { barriers: false, zeroing: false, widening: true }
+    }
+
+    fn queue(&self, _: QueueKind) -> &dyn backend::Queue {
+        &self.queue
+    }
+
+    unsafe fn create_buffer(
+        &self,
+        descriptor: &BufferDescriptor,
+    ) -> Result<Box<dyn backend::Buffer>> {
+        Ok(Box::new(Buffer::new(&self.shared, descriptor)?))
+    }
+
+    unsafe fn create_bind_group_layout(
+        &self,
+        label: &str,
+        entries: &[BindGroupLayoutEntry],
+    ) -> Result<Option<Box<dyn backend::BindGroupLayout>>> {
+        Ok(Some(Box::new(BindGroupLayout::new(&self.shared, label, entries)?)))
+    }
+
+    unsafe fn create_compute_pipeline(
+        &self,
+        descriptor: &ComputePipelineDescriptor,
+    ) -> Result<Box<dyn backend::ComputePipeline>> {
+        Ok(Box::new(ComputePipeline::new(&self.shared, descriptor)?))
+    }
+
+    unsafe fn create_command_buffer(
+        &self,
+        _: &CommandList,
+        _: QueueKind,
+    ) -> Result<Option<Box<dyn backend::CommandBuffer>>> {
+        Ok(Some(Box::new(CommandBuffer::default())))
+    }
+}

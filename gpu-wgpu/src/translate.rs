@@ -1,0 +1,218 @@
+//! From a command list to wgpu's commands.
+
+use gpu_core::backend::{
+    self, BindGroupEntry, Bound, BufferRange, Command, CommandList, Dispatch, DispatchIndirect,
+    Slot, downcast, without_nul,
+};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{
+    bind_group::{self, BindGroup},
+    buffer::Buffer,
+    pipeline::{ComputePipeline, GroupLayouts},
+};
+
+/// The bind groups made for a list's given bindings, by pipeline, group and contents.
+pub type GivenGroups = FxHashMap<(u32, u32, SmallVec<[BufferRange; 4]>), wgpu::BindGroup>;
+
+/// wgpu cannot submit commands twice, so a replay keeps only its bind groups.
+#[derive(Default)]
+pub struct CommandBuffer(pub Mutex<GivenGroups>);
+
+// SAFETY: it has no methods.
+unsafe impl backend::CommandBuffer for CommandBuffer {}
+
+/// Translates a list, in as many parts as the caller likes.
+pub struct Translator<'a> {
+    device: &'a wgpu::Device,
+    list: &'a CommandList,
+    given: &'a mut GivenGroups,
+    /// The commands that are left.
+    commands: &'a [Command],
+    /// The open debug groups. wgpu wants them balanced within each pass and encoder, so every run of
+    /// commands opens them again.
+    groups: Vec<&'a str>,
+}
+
+/// The calls that encoders and passes share.
+trait Labelled {
+    fn push(&mut self, label: &str);
+    fn pop(&mut self);
+    fn mark(&mut self, label: &str);
+}
+
+macro_rules! labelled {
+    ($($target:ty),*) => {$(
+        impl Labelled for $target {
+            fn push(&mut self, label: &str) {
+                self.push_debug_group(&without_nul(label));
+            }
+
+            fn pop(&mut self) {
+                self.pop_debug_group();
+            }
+
+            fn mark(&mut self, label: &str) {
+                self.insert_debug_marker(&without_nul(label));
+            }
+        }
+    )*};
+}
+
+labelled!(wgpu::CommandEncoder, wgpu::ComputePass<'_>);
+
+impl<'a> Translator<'a> {
+    pub fn new(
+        device: &'a wgpu::Device,
+        list: &'a CommandList,
+        given: &'a mut GivenGroups,
+    ) -> Self {
+        let groups = Vec::from_iter(Some(list.label.as_str()).filter(|label| !label.is_empty()));
+        Self { device, list, given, commands: &list.commands, groups }
+    }
+
+    /// How many commands are left.
+    pub fn remaining(&self) -> usize {
+        self.commands.len()
+    }
+
+    /// Records up to `count` more commands.
+    pub fn translate(&mut self, encoder: &mut wgpu::CommandEncoder, count: usize) {
+        let stop = self.remaining().saturating_sub(count);
+        while self.remaining() > stop {
+            if let Command::Dispatch(_) | Command::DispatchIndirect(_) = self.commands[0] {
+                let mut bound = None;
+                let mut pass = encoder.begin_compute_pass(&Default::default());
+                self.run(&mut pass, stop, |this, pass, command| {
+                    this.dispatch(pass, command, &mut bound)
+                });
+            } else {
+                self.run(encoder, stop, |this, encoder, command| this.transfer(encoder, command));
+            }
+        }
+    }
+
+    /// Records commands into `target` until `stop` are left, or `record` declines one.
+    fn run<T: Labelled>(
+        &mut self,
+        target: &mut T,
+        stop: usize,
+        mut record: impl FnMut(&mut Self, &mut T, &Command) -> bool,
+    ) {
+        self.groups.iter().for_each(|label| target.push(label));
+        while self.remaining() > stop {
+            let commands = self.commands;
+            match commands[0] {
+                Command::PushDebugGroup(text) => {
+                    self.groups.push(self.list.text(text));
+                    target.push(self.list.text(text));
+                }
+                Command::PopDebugGroup => {
+                    self.groups.pop();
+                    target.pop();
+                }
+                Command::DebugMarker(text) => target.mark(self.list.text(text)),
+                ref command if record(self, target, command) => {}
+                _ => break,
+            }
+            self.commands = &commands[1..];
+        }
+        self.groups.iter().for_each(|_| target.pop());
+    }
+
+    fn buffer(&self, range: BufferRange) -> &'a wgpu::Buffer {
+        &downcast::<Buffer>(&*self.list.buffers[range.buffer as usize].raw).raw
+    }
+
+    fn transfer(&self, encoder: &mut wgpu::CommandEncoder, command: &Command) -> bool {
+        match *command {
+            Command::CopyBuffer { source: from, destination: to } => {
+                encoder.copy_buffer_to_buffer(
+                    self.buffer(from),
+                    from.offset,
+                    self.buffer(to),
+                    to.offset,
+                    from.size,
+                );
+            }
+            Command::ClearBuffer(range) => {
+                encoder.clear_buffer(self.buffer(range), range.offset, Some(range.size))
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn dispatch(
+        &mut self,
+        pass: &mut wgpu::ComputePass,
+        command: &Command,
+        old: &mut Option<Bound>,
+    ) -> bool {
+        match *command {
+            Command::Dispatch(Dispatch { bound, workgroups: [x, y, z] }) => {
+                self.bind(pass, bound, old.replace(bound));
+                pass.dispatch_workgroups(x, y, z);
+            }
+            Command::DispatchIndirect(DispatchIndirect { bound, arguments }) => {
+                self.bind(pass, bound, old.replace(bound));
+                pass.dispatch_workgroups_indirect(self.buffer(arguments), arguments.offset);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Binds what has changed since the `old` command.
+    fn bind(&mut self, pass: &mut wgpu::ComputePass, bound: Bound, old: Option<Bound>) {
+        let object = &self.list.compute_pipelines[bound.pipeline as usize];
+        let pipeline: &ComputePipeline = downcast(&*object.raw);
+        let old = old.filter(|old| old.pipeline == bound.pipeline);
+        if old.is_none() {
+            pass.set_pipeline(&pipeline.raw);
+        }
+        if old.is_none_or(|old| (old.bindings, old.groups) != (bound.bindings, bound.groups)) {
+            self.bind_groups(bound, &object.slots, &pipeline.groups, |index, group, offsets| {
+                pass.set_bind_group(index, group, offsets);
+            });
+        }
+        if !bound.immediates.is_empty() && old.is_none_or(|old| old.immediates != bound.immediates)
+        {
+            pass.set_immediates(0, bound.immediates.of(&self.list.immediates));
+        }
+    }
+
+    /// Calls `set` with each of a command's bind groups, made here if its bindings were given.
+    fn bind_groups(
+        &mut self,
+        bound: Bound,
+        slots: &[Slot],
+        layouts: &GroupLayouts,
+        mut set: impl FnMut(u32, &wgpu::BindGroup, &[u32]),
+    ) {
+        let list = self.list;
+        for group in bound.groups.of(&list.bound_groups) {
+            let BindGroup(raw) = downcast(&*list.bind_groups[group.group as usize].raw);
+            set(group.index, raw, group.dynamic_offsets.of(&list.dynamic_offsets));
+        }
+        if !bound.groups.is_empty() {
+            return;
+        }
+        for (index, layout) in (0..).zip(layouts) {
+            let Some(layout) = layout else { continue };
+            let members = slots.iter().zip(bound.bindings.of(&list.bindings));
+            let members = members.filter(|(slot, _)| slot.location.group == index);
+            let key = (bound.pipeline, index, members.clone().map(|(_, range)| *range).collect());
+            let entries = members.map(|(slot, range)| BindGroupEntry {
+                binding: slot.location.binding,
+                buffer: &*list.buffers[range.buffer as usize].raw,
+                offset: range.offset,
+                size: range.size,
+            });
+            let create = || bind_group::create(self.device, "", layout, entries);
+            set(index, self.given.entry(key).or_insert_with(create), &[]);
+        }
+    }
+}
