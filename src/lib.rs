@@ -1,1 +1,33 @@
-//! Safe, fast GPU compute and rendering.
+#![doc = include_str!("../README.md")]
+
+#[cfg(not(any(feature = "vulkan", feature = "wgpu")))]
+compile_error!(
+    "gpu-dispatch needs a backend: turn on its `vulkan` feature, its `wgpu` feature, or both"
+);
+
+pub use gpu_core::*;
+
+/// The backends that cargo features have built in, the preferred one first.
+pub const BACKENDS: &[&dyn backend::Backend] = &[
+    #[cfg(feature = "vulkan")]
+    &gpu_vulkan::Vulkan,
+    #[cfg(feature = "wgpu")]
+    &gpu_wgpu::Wgpu,
+];
+
+/// Opens the best adapter: a discrete GPU, then an integrated one, then a software driver. The
+/// environment can choose otherwise: see [`Options`].
+pub fn open() -> Result<Device> {
+    open_with(&Options::from_env()?)
+}
+
+/// Opens the best adapter that `options` allows. A choice that cannot be met is an error that lists
+/// what there is.
+pub fn open_with(options: &Options) -> Result<Device> {
+    gpu_core::open(BACKENDS, options)
+}
+
+/// The adapters that `options` allows, the best first.
+pub fn adapters(options: &Options) -> Result<Vec<Adapter>> {
+    gpu_core::adapters(BACKENDS, options)
+}

@@ -26,24 +26,18 @@ impl Adapter {
         let (adapter, info) = infos()
             .filter(|(_, info)| info.name.to_lowercase().contains(&wanted))
             .min_by_key(|(_, info)| (rank(info.device_type), info.backend != Backend::Vulkan))
-            .with_context(
-                || match infos().map(|(_, info)| info.name).collect::<Vec<_>>() {
-                    names if names.is_empty() => {
-                        "found no adapter: is a GPU driver installed?".to_owned()
-                    }
-                    names => format!("GPU_ADAPTER={wanted} matches none of: {}", names.join("; ")),
-                },
-            )?;
+            .with_context(|| match infos().map(|(_, info)| info.name).collect::<Vec<_>>() {
+                names if names.is_empty() => {
+                    "found no adapter: is a GPU driver installed?".to_owned()
+                }
+                names => format!("GPU_ADAPTER={wanted} matches none of: {}", names.join("; ")),
+            })?;
         Ok(Self {
             driver: format!("{} {}", info.driver, info.driver_info),
             device_id: info.device,
             backend: info.backend,
             limits: adapter.limits(),
-            scale: if info.device_type == DeviceType::Cpu {
-                Scale::Smoke
-            } else {
-                Scale::Full
-            },
+            scale: if info.device_type == DeviceType::Cpu { Scale::Smoke } else { Scale::Full },
             name: info.name,
         })
     }
@@ -52,10 +46,7 @@ impl Adapter {
 /// The adapters of a new wgpu instance with the default flags.
 pub fn enumerate(backends: Backends) -> Vec<wgpu::Adapter> {
     let defaults = wgpu::InstanceDescriptor::new_without_display_handle();
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-        backends,
-        ..defaults
-    });
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..defaults });
     pollster::block_on(instance.enumerate_adapters(backends))
 }
 

@@ -13,17 +13,9 @@ pub fn exact(output: &[u32], expected: &[u32]) -> Result<()> {
     if output == expected {
         return Ok(());
     }
-    match output
-        .iter()
-        .zip(expected)
-        .position(|(got, want)| got != want)
-    {
+    match output.iter().zip(expected).position(|(got, want)| got != want) {
         Some(at) => bail!("word {at} is {}, not {}", output[at], expected[at]),
-        None => bail!(
-            "the output has {} words, not {}",
-            output.len(),
-            expected.len()
-        ),
+        None => bail!("the output has {} words, not {}", output.len(), expected.len()),
     }
 }
 
@@ -34,9 +26,8 @@ pub fn close(output: &[u32], expected: &[u32]) -> Result<()> {
     }
     let [output, expected]: [&[f32]; 2] = [output, expected].map(bytemuck::cast_slice);
     let written = expected.iter().filter(|value| value.is_normal());
-    let (count, sum) = written.fold((0, 0.0), |(count, sum), value| {
-        (count + 1, sum + f64::from(value.abs()))
-    });
+    let (count, sum) =
+        written.fold((0, 0.0), |(count, sum), value| (count + 1, sum + f64::from(value.abs())));
     // A sum that nearly cancels keeps the error of its terms, so small values get a typical one's slack.
     let typical = (sum / count.max(1) as f64) as f32;
     let agree = |got: f32, want: f32| {
@@ -69,10 +60,7 @@ mod tests {
     #[test]
     fn exact_names_the_first_difference() {
         assert!(exact(&[1, 2], &[1, 2]).is_ok());
-        assert_eq!(
-            exact(&[1, 3], &[1, 2]).unwrap_err().to_string(),
-            "word 1 is 3, not 2"
-        );
+        assert_eq!(exact(&[1, 3], &[1, 2]).unwrap_err().to_string(), "word 1 is 3, not 2");
         assert!(exact(&[1], &[1, 2]).is_err());
     }
 

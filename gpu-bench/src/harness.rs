@@ -30,10 +30,7 @@ pub fn run(
     time: Duration,
     report: &mut Report,
 ) -> Result<()> {
-    let mut names: Vec<Name> = groups
-        .iter()
-        .flat_map(|group| group.contenders.clone())
-        .collect();
+    let mut names: Vec<Name> = groups.iter().flat_map(|group| group.contenders.clone()).collect();
     names.sort();
     names.dedup();
     let mut contenders = Contenders::new();
@@ -48,30 +45,21 @@ pub fn run(
     for group in &groups {
         report.begin(group)?;
         for workload in &group.workloads {
-            let held: u64 = unchecked
-                .iter()
-                .map(|contest| contest.workload.job.bytes())
-                .sum();
+            let held: u64 = unchecked.iter().map(|contest| contest.workload.job.bytes()).sum();
             if workload.job.bytes() > 0 && held + workload.job.bytes() > UNCHECKED_BYTES {
-                unchecked
-                    .drain(..)
-                    .for_each(|contest| contest.check(report));
+                unchecked.drain(..).for_each(|contest| contest.check(report));
             }
             let mut contest =
                 Contest::prepare(adapter, workload, &group.contenders, &contenders, report);
             contest.time(time / TURNS, report);
-            let figures = contest
-                .entries
-                .iter()
-                .map(|entry| (entry.name, Figure::of(&entry.samples)));
+            let figures =
+                contest.entries.iter().map(|entry| (entry.name, Figure::of(&entry.samples)));
             report.row(group, workload, figures.collect())?;
             unchecked.push(contest);
         }
         report.end(group)?;
     }
-    unchecked
-        .into_iter()
-        .for_each(|contest| contest.check(report));
+    unchecked.into_iter().for_each(|contest| contest.check(report));
     Ok(())
 }
 
@@ -79,10 +67,7 @@ pub fn run(
 fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
-        Err(anyhow!(
-            "panicked: {}",
-            text.or(panic.downcast_ref().copied()).unwrap_or_default()
-        ))
+        Err(anyhow!("panicked: {}", text.or(panic.downcast_ref().copied()).unwrap_or_default()))
     })
 }
 
@@ -138,16 +123,9 @@ impl<'a> Contest<'a> {
     }
 
     fn check(self, report: &mut Report) {
-        let Workload {
-            name: workload,
-            job,
-            ..
-        } = self.workload;
+        let Workload { name: workload, job, .. } = self.workload;
         let mut reference: Option<(Name, Vec<u32>)> = None;
-        for Entry {
-            name, trial, runs, ..
-        } in self.entries
-        {
+        for Entry { name, trial, runs, .. } in self.entries {
             let verdict = guarded(|| {
                 let output = trial.output()?;
                 if let Some(verdict) = job.check(&output, runs) {
@@ -163,9 +141,7 @@ impl<'a> Contest<'a> {
                 Ok(vec![*first, name])
             });
             match verdict {
-                Ok(passed) => passed
-                    .into_iter()
-                    .for_each(|name| report.passed(workload, name)),
+                Ok(passed) => passed.into_iter().for_each(|name| report.passed(workload, name)),
                 Err(error) => report.problem(workload, name, &error),
             }
         }
@@ -249,28 +225,14 @@ mod tests {
         let names = [Name::Wgpu, Name::Blade, Name::Ash];
         let adders = [0, 2, 1].map(|step| Box::new(Adder(step)) as Box<dyn Contender>);
         let contenders = names.into_iter().zip(adders).collect();
-        let group = Group::new(
-            "test",
-            &names,
-            vec![Workload::new("trip", "trip", Job::RoundTrip)],
-        );
+        let group = Group::new("test", &names, vec![Workload::new("trip", "trip", Job::RoundTrip)]);
         let mut report = Report::new(&adapter, None).unwrap();
 
-        let mut contest = Contest::prepare(
-            &adapter,
-            &group.workloads[0],
-            &names,
-            &contenders,
-            &mut report,
-        );
+        let mut contest =
+            Contest::prepare(&adapter, &group.workloads[0], &names, &contenders, &mut report);
         contest.time(Duration::ZERO, &mut report);
-        let figures = contest
-            .entries
-            .iter()
-            .map(|entry| (entry.name, Figure::of(&entry.samples)));
-        report
-            .row(&group, contest.workload, figures.collect())
-            .unwrap();
+        let figures = contest.entries.iter().map(|entry| (entry.name, Figure::of(&entry.samples)));
+        report.row(&group, contest.workload, figures.collect()).unwrap();
         contest.check(&mut report);
 
         let json = serde_json::to_value(&report).unwrap();

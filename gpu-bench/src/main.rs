@@ -59,25 +59,17 @@ impl Arguments {
             |filter: &str, group: &str, name: &str| format!("{group}/{name}").contains(filter);
         for filter in &self.filters {
             let known = groups.iter().any(|group| {
-                group
-                    .workloads
-                    .iter()
-                    .any(|workload| matches(filter, group.name, &workload.name))
+                group.workloads.iter().any(|workload| matches(filter, group.name, &workload.name))
             });
-            ensure!(
-                known,
-                "no workload matches `{filter}`; --list shows them all"
-            );
+            ensure!(known, "no workload matches `{filter}`; --list shows them all");
         }
         let unfiltered = self.filters.is_empty() && files.is_empty();
         for group in &mut groups {
             let whole = self.all || unfiltered && (group.default || self.list);
             let count = group.workloads.len();
             group.workloads.retain(|workload| {
-                let asked = self
-                    .filters
-                    .iter()
-                    .any(|filter| matches(filter, group.name, &workload.name));
+                let asked =
+                    self.filters.iter().any(|filter| matches(filter, group.name, &workload.name));
                 (whole || asked) && files.iter().all(|file| file.name != workload.name)
             });
             if group.workloads.len() < count {
@@ -87,16 +79,11 @@ impl Arguments {
         groups.push(workload::kernel_files(files, scale));
         if !self.contenders.is_empty() {
             for group in &mut groups {
-                group
-                    .contenders
-                    .retain(|name| self.contenders.contains(name));
+                group.contenders.retain(|name| self.contenders.contains(name));
             }
         }
         groups.retain(|group| !group.workloads.is_empty() && !group.contenders.is_empty());
-        ensure!(
-            !groups.is_empty(),
-            "none of those contenders runs those workloads"
-        );
+        ensure!(!groups.is_empty(), "none of those contenders runs those workloads");
         Ok(groups)
     }
 }
@@ -112,12 +99,7 @@ fn run(arguments: Arguments) -> Result<()> {
     let groups = arguments.select(adapter.scale)?;
     let milliseconds = arguments.time.unwrap_or(adapter.scale.pick(200, 10));
     let mut report = Report::new(&adapter, arguments.json)?;
-    harness::run(
-        &adapter,
-        groups,
-        Duration::from_millis(milliseconds.into()),
-        &mut report,
-    )?;
+    harness::run(&adapter, groups, Duration::from_millis(milliseconds.into()), &mut report)?;
     report.finish()
 }
 

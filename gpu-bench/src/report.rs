@@ -119,38 +119,21 @@ impl Report {
     /// Starts a group's table.
     pub fn begin(&self, group: &Group) -> Result<()> {
         say("")?;
-        line(
-            group.name,
-            "for each",
-            group.contenders.iter().map(Name::to_string),
-            "targets",
-        )?;
-        line(
-            "---",
-            "---",
-            group.contenders.iter().map(|_| "---".into()),
-            "---",
-        )
+        line(group.name, "for each", group.contenders.iter().map(Name::to_string), "targets")?;
+        line("---", "---", group.contenders.iter().map(|_| "---".into()), "---")
     }
 
     /// Records and prints a workload's figures, which are yet to be checked.
     pub fn row(&mut self, group: &Group, workload: &Workload, figures: Figures) -> Result<()> {
-        self.results
-            .extend(figures.iter().map(|(&contender, &figure)| Measurement {
-                workload: workload.name.clone(),
-                contender,
-                figure,
-                unit: workload.unit,
-                speedup: speedup(figure, figures.get(&Name::Wgpu).copied()),
-                checked: false,
-            }));
-        self.print(
-            group,
-            &workload.name,
-            workload.unit,
-            &figures,
-            &workload.targets,
-        )?;
+        self.results.extend(figures.iter().map(|(&contender, &figure)| Measurement {
+            workload: workload.name.clone(),
+            contender,
+            figure,
+            unit: workload.unit,
+            speedup: speedup(figure, figures.get(&Name::Wgpu).copied()),
+            checked: false,
+        }));
+        self.print(group, &workload.name, workload.unit, &figures, &workload.targets)?;
         self.save()
     }
 
@@ -160,10 +143,7 @@ impl Report {
             return Ok(());
         };
         let mean = |&name: &Name| {
-            let figures = group
-                .workloads
-                .iter()
-                .map(|workload| self.figure(&workload.name, name));
+            let figures = group.workloads.iter().map(|workload| self.figure(&workload.name, name));
             Some((name, Figure::mean(&figures.collect::<Option<Vec<_>>>()?)))
         };
         self.print(
@@ -177,29 +157,16 @@ impl Report {
 
     /// Notes that a result is right.
     pub fn passed(&mut self, workload: &str, contender: Name) {
-        for result in self
-            .results
-            .iter_mut()
-            .filter(|result| result.is(workload, contender))
-        {
+        for result in self.results.iter_mut().filter(|result| result.is(workload, contender)) {
             result.checked = true;
         }
     }
 
     /// Notes a skip or a failure. Either withdraws the figure.
     pub fn problem(&mut self, workload: &str, contender: Name, error: &anyhow::Error) {
-        self.results
-            .retain(|result| !result.is(workload, contender));
-        let list = if error.is::<Skip>() {
-            &mut self.skipped
-        } else {
-            &mut self.failures
-        };
-        list.push(Problem {
-            workload: workload.into(),
-            contender,
-            reason: format!("{error:#}"),
-        });
+        self.results.retain(|result| !result.is(workload, contender));
+        let list = if error.is::<Skip>() { &mut self.skipped } else { &mut self.failures };
+        list.push(Problem { workload: workload.into(), contender, reason: format!("{error:#}") });
     }
 
     /// Prints the skips and failures, and fails if anything failed or nothing ran.
@@ -207,12 +174,7 @@ impl Report {
         self.save()?;
         say("")?;
         for (label, problems) in [("skipped", &self.skipped), ("FAILED", &self.failures)] {
-            for Problem {
-                workload,
-                contender,
-                reason,
-            } in problems
-            {
+            for Problem { workload, contender, reason } in problems {
                 say(&format!("{label}: {contender} on {workload}: {reason}"))?;
             }
         }
@@ -228,10 +190,7 @@ impl Report {
             self.failures.len(),
             self.skipped.len()
         ))?;
-        ensure!(
-            self.failures.is_empty(),
-            "the figures of the failed contenders do not count"
-        );
+        ensure!(self.failures.is_empty(), "the figures of the failed contenders do not count");
         ensure!(!self.results.is_empty(), "nothing ran");
         Ok(())
     }
@@ -254,20 +213,14 @@ impl Report {
         let cell = |contender: &Name| {
             let &figure = figures.get(contender)?;
             let ratio = speedup(figure, figures.get(&Name::Wgpu).copied());
-            let ratio = ratio
-                .map(|ratio| format!("{}x", rounded(ratio)))
-                .unwrap_or_default();
+            let ratio = ratio.map(|ratio| format!("{}x", rounded(ratio))).unwrap_or_default();
             Some(format!(
                 "{:>6} {:>3.0}% {ratio:>5}",
                 rounded(figure.microseconds),
                 figure.spread * 100.0
             ))
         };
-        let verdict = |&Target {
-                           contender,
-                           factor,
-                           over,
-                       }: &Target| {
+        let verdict = |&Target { contender, factor, over }: &Target| {
             let (baseline, label) = match over {
                 Baseline::Contender(Name::Wgpu) => {
                     (figures.get(&Name::Wgpu).copied(), String::new())
@@ -284,15 +237,9 @@ impl Report {
             Some(format!("{contender} {factor}x{label} {verdict}"))
         };
         // Targets are for real GPUs.
-        let verdicts: Vec<_> = targets
-            .iter()
-            .filter(|_| !self.scaled_down)
-            .filter_map(verdict)
-            .collect();
-        let cells = group
-            .contenders
-            .iter()
-            .map(|name| cell(name).unwrap_or_default());
+        let verdicts: Vec<_> =
+            targets.iter().filter(|_| !self.scaled_down).filter_map(verdict).collect();
+        let cells = group.contenders.iter().map(|name| cell(name).unwrap_or_default());
         line(name, unit, cells, &verdicts.join("; "))
     }
 
@@ -349,14 +296,7 @@ mod tests {
     #[test]
     fn a_figure_is_the_median_and_the_quartiles() {
         let figure = Figure::of(&[900.0, 4.0, 1.0, 5.0, 3.0]);
-        assert_eq!(
-            figure,
-            Figure {
-                microseconds: 4.0,
-                spread: 0.5,
-                samples: 5
-            }
-        );
+        assert_eq!(figure, Figure { microseconds: 4.0, spread: 0.5, samples: 5 });
         assert_eq!(Figure::of(&[1.0, 3.0]).microseconds, 2.0);
     }
 

@@ -23,10 +23,8 @@ pub struct Blade(blade::Context);
 
 impl Blade {
     pub fn open(adapter: &Adapter) -> Result<Self> {
-        let descriptor = blade::ContextDesc {
-            device_id: Some(adapter.device_id),
-            ..Default::default()
-        };
+        let descriptor =
+            blade::ContextDesc { device_id: Some(adapter.device_id), ..Default::default() };
         // SAFETY: every trial waits for its work before it touches or destroys what that work uses.
         match unsafe { blade::Context::init(descriptor) } {
             Ok(context) if context.device_information().device_name == adapter.name => {
@@ -47,18 +45,12 @@ impl Blade {
         let mut bench = Bench::new(&self.0, in_flight);
         bench.compile(list.shader);
         let sizes = list.sizes();
-        let buffers: Vec<_> = sizes
-            .iter()
-            .map(|&size| bench.buffer(size, Memory::Device))
-            .collect();
+        let buffers: Vec<_> =
+            sizes.iter().map(|&size| bench.buffer(size, Memory::Device)).collect();
         let host = bench.buffer(sizes.iter().sum(), Memory::Download);
         let places: Vec<_> = buffers.iter().copied().zip(end_to_end(sizes)).collect();
         bench.words(host).copy_from_slice(&list.buffers.concat());
-        bench.copy(
-            places
-                .iter()
-                .map(|&(buffer, (at, size))| (host.at(at), buffer.at(0), size)),
-        )?;
+        bench.copy(places.iter().map(|&(buffer, (at, size))| (host.at(at), buffer.at(0), size)))?;
 
         trial(
             bench,
@@ -78,9 +70,7 @@ impl Blade {
             },
             move |mut bench| {
                 bench.copy(
-                    places
-                        .iter()
-                        .map(|&(buffer, (at, size))| (buffer.at(0), host.at(at), size)),
+                    places.iter().map(|&(buffer, (at, size))| (buffer.at(0), host.at(at), size)),
                 )?;
                 Ok(bench.words(host).to_vec())
             },
@@ -103,12 +93,7 @@ impl Blade {
     }
 
     fn transfer<'a>(&'a self, transfer: &'a Transfer) -> Prepared<'a> {
-        let &Transfer {
-            direction,
-            bytes,
-            mapped,
-            ..
-        } = transfer;
+        let &Transfer { direction, bytes, mapped, .. } = transfer;
         let mut bench = Bench::new(&self.0, 1);
         let [up, device, down] =
             [Memory::Upload, Memory::Device, Memory::Download].map(|at| bench.buffer(bytes, at));
@@ -167,18 +152,14 @@ struct Bindings<const N: usize>([BufferPiece; N]);
 
 impl<const N: usize> Bindings<N> {
     fn new(buffers: &[blade::Buffer], set: &[Slice]) -> Self {
-        Self(std::array::from_fn(|index| {
-            buffers[set[index].buffer].at(set[index].offset)
-        }))
+        Self(std::array::from_fn(|index| buffers[set[index].buffer].at(set[index].offset)))
     }
 }
 
 impl<const N: usize> ShaderData for Bindings<N> {
     fn layout() -> blade::ShaderDataLayout {
         let bindings = ["src", "dst", "next"].map(|name| (name, blade::ShaderBinding::Buffer));
-        blade::ShaderDataLayout {
-            bindings: bindings[..N].into(),
-        }
+        blade::ShaderDataLayout { bindings: bindings[..N].into() }
     }
 
     fn fill(&self, mut context: blade::PipelineContext) {
@@ -217,13 +198,11 @@ impl<'a> Bench<'a> {
     }
 
     fn buffer(&mut self, size: u64, memory: Memory) -> blade::Buffer {
-        *self
-            .buffers
-            .push_mut(self.context.create_buffer(blade::BufferDesc {
-                name: "",
-                size,
-                memory,
-            }))
+        *self.buffers.push_mut(self.context.create_buffer(blade::BufferDesc {
+            name: "",
+            size,
+            memory,
+        }))
     }
 
     /// The memory of one of this bench's host buffers.
@@ -238,15 +217,10 @@ impl<'a> Bench<'a> {
         let unnumbered =
             |source: String, index| source.replace(&format!("@group(0) @binding({index})"), "");
         let source = (0..3).fold(shader.source().into(), unnumbered);
-        let module = self.context.create_shader(blade::ShaderDesc {
-            source: &source,
-            naga_module: None,
-        });
-        let layout = if shader == Shader::Steer {
-            Bindings::<3>::layout()
-        } else {
-            Bindings::<2>::layout()
-        };
+        let module =
+            self.context.create_shader(blade::ShaderDesc { source: &source, naga_module: None });
+        let layout =
+            if shader == Shader::Steer { Bindings::<3>::layout() } else { Bindings::<2>::layout() };
         let descriptor = blade::ComputePipelineDesc {
             name: "",
             data_layouts: &[&layout],
@@ -263,17 +237,13 @@ impl<'a> Bench<'a> {
         dependent: bool,
     ) -> Result<()> {
         self.start()?;
-        let (shader, pipeline) = self
-            .pipeline
-            .as_ref()
-            .ok_or_else(|| anyhow!("nothing is compiled"))?;
+        let (shader, pipeline) =
+            self.pipeline.as_ref().ok_or_else(|| anyhow!("nothing is compiled"))?;
         let steers = *shader == Shader::Steer;
         // The barrier inside a pass does not cover indirect arguments; the one between passes does.
         for steps in steps.chunks(if steers { 1 } else { steps.len() }) {
             let mut pass = self.encoder.compute("");
-            for (index, steps) in steps
-                .chunks(if dependent { 1 } else { steps.len() })
-                .enumerate()
+            for (index, steps) in steps.chunks(if dependent { 1 } else { steps.len() }).enumerate()
             {
                 if index > 0 {
                     pass.barrier();
@@ -302,9 +272,7 @@ impl<'a> Bench<'a> {
     ) -> Result<()> {
         self.start()?;
         let mut pass = self.encoder.transfer("");
-        copies
-            .into_iter()
-            .for_each(|(from, to, size)| pass.copy_buffer_to_buffer(from, to, size));
+        copies.into_iter().for_each(|(from, to, size)| pass.copy_buffer_to_buffer(from, to, size));
         drop(pass);
         self.submit();
         self.wait()
@@ -319,22 +287,15 @@ impl<'a> Bench<'a> {
     }
 
     fn submit(&mut self) {
-        self.in_flight
-            .push_back(self.context.submit(&mut self.encoder));
+        self.in_flight.push_back(self.context.submit(&mut self.encoder));
     }
 
     fn wait(&mut self) -> Result<()> {
-        self.in_flight
-            .len()
-            .checked_sub(1)
-            .map_or(Ok(()), |last| self.wait_for(last))
+        self.in_flight.len().checked_sub(1).map_or(Ok(()), |last| self.wait_for(last))
     }
 
     fn wait_for(&mut self, index: usize) -> Result<()> {
-        ensure!(
-            self.context.wait_for(&self.in_flight[index], u32::MAX)?,
-            "the wait timed out"
-        );
+        ensure!(self.context.wait_for(&self.in_flight[index], u32::MAX)?, "the wait timed out");
         self.in_flight.drain(..=index);
         Ok(())
     }
@@ -348,8 +309,6 @@ impl Drop for Bench<'_> {
         self.pipeline
             .iter_mut()
             .for_each(|(_, pipeline)| self.context.destroy_compute_pipeline(pipeline));
-        self.buffers
-            .drain(..)
-            .for_each(|buffer| self.context.destroy_buffer(buffer));
+        self.buffers.drain(..).for_each(|buffer| self.context.destroy_buffer(buffer));
     }
 }

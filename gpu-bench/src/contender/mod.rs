@@ -69,9 +69,7 @@ fn not_written<T>() -> Result<T> {
 
 /// Where each of some buffers starts when they are laid end to end, and its size.
 fn end_to_end(sizes: impl IntoIterator<Item = u64>) -> impl Iterator<Item = (u64, u64)> {
-    sizes.into_iter().scan(0, |end, size| {
-        Some((std::mem::replace(end, *end + size), size))
-    })
+    sizes.into_iter().scan(0, |end, size| Some((std::mem::replace(end, *end + size), size)))
 }
 
 /// One dispatch's bindings, with no allocation, like the array that a user would write out.

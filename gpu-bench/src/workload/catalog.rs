@@ -26,18 +26,12 @@ pub fn catalog(scale: Scale) -> Vec<Group> {
             |&(name, text)| Kernel::parse(name, text).expect("the built-in kernels are valid");
         files.iter().map(parse).collect()
     };
-    let sample_targets = vec![
-        Target::over_wgpu(GpuVulkan, 2.7),
-        Target::over_wgpu(GpuWgpu, 2.4),
-    ];
+    let sample_targets = vec![Target::over_wgpu(GpuVulkan, 2.7), Target::over_wgpu(GpuWgpu, 2.4)];
     let samples = kernels("sample-kernels", built_in(kernel::SAMPLES), scale);
     let default = [
         Group::new("commands", WITH_FLOOR, commands(scale)),
         Group::new("transfers", WITH_FLOOR, transfers(scale)),
-        Group {
-            mean: Some(sample_targets),
-            ..samples
-        },
+        Group { mean: Some(sample_targets), ..samples },
         kernels("more-kernels", built_in(kernel::OTHERS), scale),
     ];
     let extra = [
@@ -47,14 +41,7 @@ pub fn catalog(scale: Scale) -> Vec<Group> {
         Group::new("queues", SAFE, queues(scale)),
         Group::new("startup", SAFE, startup(scale)),
     ];
-    default
-        .into_iter()
-        .map(|group| Group {
-            default: true,
-            ..group
-        })
-        .chain(extra)
-        .collect()
+    default.into_iter().map(|group| Group { default: true, ..group }).chain(extra).collect()
 }
 
 /// The group of the user's own kernels.
@@ -73,44 +60,20 @@ fn commands(scale: Scale) -> Vec<Workload> {
     vec![
         row("chain", List::chain(count), Mode::Record, 1.5),
         row("chain-fresh", List::chain(count), Mode::Fresh, 2.0),
-        row(
-            "chain-replay",
-            List::chain(count),
-            Mode::Replay { host_only: true },
-            50.0,
-        ),
+        row("chain-replay", List::chain(count), Mode::Replay { host_only: true }, 50.0),
         row("indirect", List::indirect(count), Mode::Record, 4.0),
-        row(
-            "indirect-live",
-            List::indirect_live(count),
-            Mode::Record,
-            2.0,
-        ),
+        row("indirect-live", List::indirect_live(count), Mode::Record, 2.0),
         row("arena", List::arena(count), Mode::Record, 5.0),
-        row(
-            "arena-replay",
-            List::arena(count),
-            Mode::Replay { host_only: false },
-            15.0,
-        ),
+        row("arena-replay", List::arena(count), Mode::Replay { host_only: false }, 15.0),
         row("separate", List::separate(count), Mode::Record, 2.0),
         row("submits", submits(), Mode::SubmitEach(Queue::Main), 1.5),
-        row(
-            "submits-compute",
-            submits(),
-            Mode::SubmitEach(Queue::Compute),
-            2.0,
-        ),
+        row("submits-compute", submits(), Mode::SubmitEach(Queue::Compute), 2.0),
         Workload::new("round-trip", "trip", Job::RoundTrip).target(3.0, WGPU),
     ]
 }
 
 fn transfer(name: &str, direction: Direction, bytes: u64, mapped: bool) -> Workload {
-    Workload::new(
-        name,
-        "transfer",
-        Job::Transfer(Transfer::new(direction, bytes, mapped)),
-    )
+    Workload::new(name, "transfer", Job::Transfer(Transfer::new(direction, bytes, mapped)))
 }
 
 fn transfers(scale: Scale) -> Vec<Workload> {
@@ -124,29 +87,13 @@ fn transfers(scale: Scale) -> Vec<Workload> {
 }
 
 fn kernels(name: &'static str, kernels: Vec<Kernel>, scale: Scale) -> Group {
-    let mean = (kernels.len() > 1).then(|| {
-        vec![Target {
-            contender: GpuVulkan,
-            factor: NEARLY,
-            over: UNCHECKED,
-        }]
-    });
+    let mean = (kernels.len() > 1)
+        .then(|| vec![Target { contender: GpuVulkan, factor: NEARLY, over: UNCHECKED }]);
     let workload = |kernel: Kernel| {
-        Workload::new(
-            kernel.name.clone(),
-            "dispatch",
-            Job::Kernel(kernel.scaled(scale)),
-        )
-        .target(NEARLY, UNCHECKED)
+        Workload::new(kernel.name.clone(), "dispatch", Job::Kernel(kernel.scaled(scale)))
+            .target(NEARLY, UNCHECKED)
     };
-    Group {
-        mean,
-        ..Group::new(
-            name,
-            WITH_UNCHECKED,
-            kernels.into_iter().map(workload).collect(),
-        )
-    }
+    Group { mean, ..Group::new(name, WITH_UNCHECKED, kernels.into_iter().map(workload).collect()) }
 }
 
 fn sweep(scale: Scale) -> Vec<Workload> {
@@ -163,18 +110,13 @@ fn sweep(scale: Scale) -> Vec<Workload> {
         512 * MIB,
         2 * GIB,
     ];
-    let sizes = sizes
-        .into_iter()
-        .filter(|&bytes| scale.pick(true, bytes <= MIB));
+    let sizes = sizes.into_iter().filter(|&bytes| scale.pick(true, bytes <= MIB));
     let rows = |(verb, direction)| {
         let row =
             move |bytes| transfer(&sized(verb, bytes), direction, bytes, false).target(1.0, WGPU);
         sizes.clone().map(row)
     };
-    [("write", Direction::Up), ("read", Direction::Down)]
-        .into_iter()
-        .flat_map(rows)
-        .collect()
+    [("write", Direction::Up), ("read", Direction::Down)].into_iter().flat_map(rows).collect()
 }
 
 fn objects(scale: Scale) -> Vec<Workload> {
@@ -182,41 +124,22 @@ fn objects(scale: Scale) -> Vec<Workload> {
     let mut rows = Vec::new();
     for (name, used) in [("buffer", false), ("first-use", true)] {
         for &(bytes, count) in &sizes[..scale.pick(sizes.len(), 2)] {
-            let job = Job::NewBuffers(NewBuffers {
-                bytes,
-                count: scale.pick(count, 4),
-                used,
-            });
+            let job = Job::NewBuffers(NewBuffers { bytes, count: scale.pick(count, 4), used });
             rows.push(Workload::new(sized(name, bytes), "buffer", job));
         }
     }
-    rows.push(Workload::new(
-        "bind-group",
-        "group",
-        Job::NewBindGroups(scale.pick(1024, 16)),
-    ));
+    rows.push(Workload::new("bind-group", "group", Job::NewBindGroups(scale.pick(1024, 16))));
     rows.into_iter().map(|row| row.target(1.0, WGPU)).collect()
 }
 
 fn threads(scale: Scale) -> Vec<Workload> {
-    let row = |name, threads| {
-        dispatches(
-            name,
-            List::chain(scale.pick(4096, 32)),
-            Mode::Threads(threads),
-        )
-    };
-    vec![
-        row("record-1", 1),
-        row("record-8", 8).target(6.0, Baseline::Workload("record-1")),
-    ]
+    let row =
+        |name, threads| dispatches(name, List::chain(scale.pick(4096, 32)), Mode::Threads(threads));
+    vec![row("record-1", 1), row("record-8", 8).target(6.0, Baseline::Workload("record-1"))]
 }
 
 fn queues(scale: Scale) -> Vec<Workload> {
-    let list = || List {
-        shader: Shader::Slow,
-        ..List::chain(scale.pick(128, 4))
-    };
+    let list = || List { shader: Shader::Slow, ..List::chain(scale.pick(128, 4)) };
     vec![
         dispatches("one-queue", list(), Mode::Pair(Queue::Main)),
         dispatches("two-queues", list(), Mode::Pair(Queue::Compute)),
@@ -225,11 +148,7 @@ fn queues(scale: Scale) -> Vec<Workload> {
 
 fn startup(scale: Scale) -> Vec<Workload> {
     let pipelines = |name, threads, each| {
-        Workload::new(
-            name,
-            "pipeline",
-            Job::NewPipelines(NewPipelines { threads, each }),
-        )
+        Workload::new(name, "pipeline", Job::NewPipelines(NewPipelines { threads, each }))
     };
     vec![
         Workload::new("open", "device", Job::NewDevice),
@@ -241,11 +160,7 @@ fn startup(scale: Scale) -> Vec<Workload> {
 /// A name such as `write-64KiB`.
 fn sized(name: &str, bytes: u64) -> String {
     let power = bytes.ilog2() / 10;
-    format!(
-        "{name}-{}{}",
-        bytes >> (10 * power),
-        ["B", "KiB", "MiB", "GiB"][power as usize]
-    )
+    format!("{name}-{}{}", bytes >> (10 * power), ["B", "KiB", "MiB", "GiB"][power as usize])
 }
 
 #[cfg(test)]
@@ -254,16 +169,10 @@ mod tests {
 
     #[test]
     fn every_workload_has_a_name_of_its_own() {
-        let workloads = catalog(Scale::Full)
-            .into_iter()
-            .flat_map(|group| group.workloads);
+        let workloads = catalog(Scale::Full).into_iter().flat_map(|group| group.workloads);
         let mut names: Vec<_> = workloads.map(|workload| workload.name).collect();
         names.sort();
         assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
-        assert!(
-            ["read-2GiB", "write-4B"]
-                .iter()
-                .all(|name| names.contains(&name.to_string()))
-        );
+        assert!(["read-2GiB", "write-4B"].iter().all(|name| names.contains(&name.to_string())));
     }
 }

@@ -49,20 +49,13 @@ impl Kernel {
     }
 
     fn read(path: &Path) -> Result<Self> {
-        let text = String::from_utf8(std::fs::read(path)?)
-            .ok()
-            .context("it is not UTF-8 text")?;
-        Self::parse(
-            &path.file_stem().unwrap_or_default().to_string_lossy(),
-            &text,
-        )
+        let text = String::from_utf8(std::fs::read(path)?).ok().context("it is not UTF-8 text")?;
+        Self::parse(&path.file_stem().unwrap_or_default().to_string_lossy(), &text)
     }
 
     pub(super) fn parse(name: &str, text: &str) -> Result<Self> {
         // Plain wgpu refuses both of these, and has subgroups without the directive.
-        let source = text
-            .trim_start_matches('\u{feff}')
-            .replace("enable subgroups;", "");
+        let source = text.trim_start_matches('\u{feff}').replace("enable subgroups;", "");
         Ok(Self {
             name: name.into(),
             groups: groups(&source)?,
@@ -75,11 +68,9 @@ impl Kernel {
     pub(super) fn scaled(self, scale: Scale) -> Self {
         match scale {
             Scale::Full => self,
-            Scale::Smoke => Self {
-                groups: self.groups.map(|count| count.min(4)),
-                bytes: 4 << 20,
-                ..self
-            },
+            Scale::Smoke => {
+                Self { groups: self.groups.map(|count| count.min(4)), bytes: 4 << 20, ..self }
+            }
         }
     }
 
@@ -93,30 +84,19 @@ impl Kernel {
 
     /// The contents of `src`: whole numbers from 0 to 7, as `f32`.
     pub fn input(words: usize) -> Vec<u32> {
-        (0..words)
-            .map(|index| ((scramble(index) >> 29) as f32).to_bits())
-            .collect()
+        (0..words).map(|index| ((scramble(index) >> 29) as f32).to_bits()).collect()
     }
 }
 
 fn groups(source: &str) -> Result<[u32; 3]> {
-    let line = source.lines().find_map(|line| {
-        line.trim()
-            .strip_prefix("//")?
-            .trim()
-            .strip_prefix("groups:")
-    });
+    let line = source
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("//")?.trim().strip_prefix("groups:"));
     let line = line.context("it has no `// groups: X Y` line")?;
-    let count = |word: &str| {
-        word.parse()
-            .ok()
-            .filter(|count| (1..=MAX_GROUPS).contains(count))
-    };
+    let count = |word: &str| word.parse().ok().filter(|count| (1..=MAX_GROUPS).contains(count));
     match line.split_whitespace().map(count).collect::<Vec<_>>()[..] {
         [Some(x), Some(y)] => Ok([x, y, 1]),
-        _ => Err(anyhow!(
-            "`// groups:{line}` must give two counts from 1 to {MAX_GROUPS}"
-        )),
+        _ => Err(anyhow!("`// groups:{line}` must give two counts from 1 to {MAX_GROUPS}")),
     }
 }
 
@@ -136,10 +116,8 @@ fn bindings(source: &str) -> Result<Vec<u32>> {
 
     let mut bindings = Vec::new();
     for (handle, global) in module.global_variables.iter() {
-        let Some(at) = global
-            .binding
-            .as_ref()
-            .filter(|_| !info.get_entry_point(main)[handle].is_empty())
+        let Some(at) =
+            global.binding.as_ref().filter(|_| !info.get_entry_point(main)[handle].is_empty())
         else {
             continue;
         };
@@ -156,10 +134,7 @@ fn bindings(source: &str) -> Result<Vec<u32>> {
         );
         bindings.push(at.binding);
     }
-    ensure!(
-        bindings.contains(&1),
-        "`main` does not use `dst`, so there is no result to compare"
-    );
+    ensure!(bindings.contains(&1), "`main` does not use `dst`, so there is no result to compare");
     Ok(bindings)
 }
 
@@ -171,25 +146,14 @@ mod tests {
 
     #[test]
     fn a_file_saved_on_windows_reads_the_same() {
-        let text = format!(
-            "\u{feff}{}",
-            STREAM.split_once('\n').unwrap().1.replace('\n', "\r\n")
-        );
+        let text = format!("\u{feff}{}", STREAM.split_once('\n').unwrap().1.replace('\n', "\r\n"));
         let kernel = Kernel::parse("stream", &text).unwrap();
-        assert_eq!(
-            (kernel.groups, kernel.bindings),
-            ([512, 512, 1], vec![0, 1])
-        );
+        assert_eq!((kernel.groups, kernel.bindings), ([512, 512, 1], vec![0, 1]));
     }
 
     #[test]
     fn a_kernel_need_not_read_src() {
-        assert_eq!(
-            Kernel::parse("fill", &STREAM.replace("src[i]", "3.0"))
-                .unwrap()
-                .bindings,
-            [1]
-        );
+        assert_eq!(Kernel::parse("fill", &STREAM.replace("src[i]", "3.0")).unwrap().bindings, [1]);
     }
 
     #[test]
@@ -204,16 +168,10 @@ mod tests {
             ("src[i]", "missing[i]", "missing"),
             ("@binding(0)", "@binding(2)", "`src` is neither"),
             ("read> src", "read_write> src", "`src` is neither"),
-            (
-                "if i < arrayLength(&dst) { dst[i] =",
-                "{ _ =",
-                "does not use `dst`",
-            ),
+            ("if i < arrayLength(&dst) { dst[i] =", "{ _ =", "does not use `dst`"),
         ] {
-            let error = Kernel::parse("bad", &STREAM.replace(old, new))
-                .err()
-                .expect(message)
-                .to_string();
+            let error =
+                Kernel::parse("bad", &STREAM.replace(old, new)).err().expect(message).to_string();
             assert!(error.contains(message), "{error}");
         }
     }

@@ -47,12 +47,7 @@ pub struct Slice {
 impl Slice {
     /// The first `size` bytes of a buffer.
     pub fn new(binding: u32, buffer: usize, size: u64) -> Self {
-        Self {
-            binding,
-            buffer,
-            offset: 0,
-            size,
-        }
+        Self { binding, buffer, offset: 0, size }
     }
 
     /// One tiny dispatch's `src` and `dst`.
@@ -84,10 +79,7 @@ pub struct Step {
 impl Step {
     /// One group.
     pub const fn tiny(set: usize) -> Self {
-        Self {
-            set,
-            groups: Groups::Direct([1; 3]),
-        }
+        Self { set, groups: Groups::Direct([1; 3]) }
     }
 }
 
@@ -147,34 +139,25 @@ impl List {
     pub fn indirect(count: usize) -> Self {
         let mut list = Self::chain(count);
         list.buffers.push(vec![1; 3]);
-        list.steps
-            .iter_mut()
-            .for_each(|step| step.groups = Groups::Indirect(2));
+        list.steps.iter_mut().for_each(|step| step.groups = Groups::Indirect(2));
         list
     }
 
     /// A chain in which each dispatch writes the next one's counts.
     pub fn indirect_live(count: usize) -> Self {
-        let mut list = Self {
-            shader: Shader::Steer,
-            ..Self::chain(count)
-        };
+        let mut list = Self { shader: Shader::Steer, ..Self::chain(count) };
         // A dispatch may not write its own arguments, so two buffers take turns.
         list.buffers.extend([vec![1; 3], vec![0; 3]]);
         list.sets[0].push(Slice::new(2, 3, 12));
         list.sets[1].push(Slice::new(2, 2, 12));
-        list.steps
-            .iter_mut()
-            .for_each(|step| step.groups = Groups::Indirect(2 + step.set));
+        list.steps.iter_mut().for_each(|step| step.groups = Groups::Indirect(2 + step.set));
         list
     }
 
     /// Independent dispatches, each writing its own slice of one buffer.
     pub fn arena(count: usize) -> Self {
-        let slice = |index| Slice {
-            offset: index as u64 * TINY_BYTES,
-            ..Slice::new(1, 1, TINY_BYTES)
-        };
+        let slice =
+            |index| Slice { offset: index as u64 * TINY_BYTES, ..Slice::new(1, 1, TINY_BYTES) };
         Self::independent(vec![vec![0; count * TINY_WORDS]], (0..count).map(slice))
     }
 
@@ -185,9 +168,7 @@ impl List {
     }
 
     fn independent(outputs: Vec<Vec<u32>>, slices: impl Iterator<Item = Slice>) -> Self {
-        let sets: Vec<_> = slices
-            .map(|dst| vec![Slice::new(0, 0, TINY_BYTES), dst])
-            .collect();
+        let sets: Vec<_> = slices.map(|dst| vec![Slice::new(0, 0, TINY_BYTES), dst]).collect();
         Self {
             shader: Shader::Increment,
             buffers: [vec![tiny_input()], outputs].concat(),
@@ -209,10 +190,7 @@ impl List {
 
     /// The buffers' sizes in bytes.
     pub fn sizes(&self) -> Vec<u64> {
-        self.buffers
-            .iter()
-            .map(|words| size_of_val(&words[..]) as u64)
-            .collect()
+        self.buffers.iter().map(|words| size_of_val(&words[..]) as u64).collect()
     }
 
     /// The contents of all buffers after this many runs.
@@ -224,13 +202,10 @@ impl List {
                 Groups::Direct([x, ..]) => x,
                 Groups::Indirect(buffer) => buffers[buffer][0],
             };
-            let [src, dst] = buffers
-                .get_disjoint_mut([set[0].buffer, set[1].buffer])
-                .expect("two buffers");
+            let [src, dst] =
+                buffers.get_disjoint_mut([set[0].buffer, set[1].buffer]).expect("two buffers");
             let (src, dst) = (&src[set[0].words()], &mut dst[set[1].words()]);
-            dst.iter_mut()
-                .zip(src)
-                .for_each(|(dst, src)| *dst = src + groups);
+            dst.iter_mut().zip(src).for_each(|(dst, src)| *dst = src + groups);
             if self.shader == Shader::Steer {
                 let next = [1 + (scramble(src[0] as usize) >> 31), 1, 1];
                 buffers[set[2].buffer].copy_from_slice(&next);

@@ -52,13 +52,7 @@ pub struct Group {
 
 impl Group {
     pub fn new(name: &'static str, contenders: &[Name], workloads: Vec<Workload>) -> Self {
-        Self {
-            name,
-            default: false,
-            contenders: contenders.into(),
-            workloads,
-            mean: None,
-        }
+        Self { name, default: false, contenders: contenders.into(), workloads, mean: None }
     }
 }
 
@@ -74,24 +68,12 @@ pub struct Workload {
 impl Workload {
     /// A workload with the target that all have: gpu-wgpu keeps up with plain wgpu.
     pub fn new(name: impl Into<String>, unit: &'static str, job: Job) -> Self {
-        Self {
-            name: name.into(),
-            unit,
-            job,
-            targets: vec![Target::over_wgpu(Name::GpuWgpu, 0.9)],
-        }
+        Self { name: name.into(), unit, job, targets: vec![Target::over_wgpu(Name::GpuWgpu, 0.9)] }
     }
 
     /// Adds gpu-vulkan's target.
     fn target(mut self, factor: f64, over: Baseline) -> Self {
-        self.targets.insert(
-            0,
-            Target {
-                contender: Name::GpuVulkan,
-                factor,
-                over,
-            },
-        );
+        self.targets.insert(0, Target { contender: Name::GpuVulkan, factor, over });
         self
     }
 }
@@ -105,11 +87,7 @@ pub struct Target {
 
 impl Target {
     fn over_wgpu(contender: Name, factor: f64) -> Self {
-        Self {
-            contender,
-            factor,
-            over: Baseline::Contender(Name::Wgpu),
-        }
+        Self { contender, factor, over: Baseline::Contender(Name::Wgpu) }
     }
 }
 
@@ -145,12 +123,8 @@ pub enum Job {
 impl Job {
     /// Compares the output of `runs` runs with the CPU's answer, if the CPU has one.
     pub fn check(&self, output: &[u32], runs: usize) -> Option<Result<()>> {
-        let incremented = |times: usize| {
-            tiny_input()
-                .iter()
-                .map(|value| value + times as u32)
-                .collect()
-        };
+        let incremented =
+            |times: usize| tiny_input().iter().map(|value| value + times as u32).collect();
         let expected: Vec<u32> = match self {
             Self::List(list) => list.expected(runs),
             Self::RoundTrip => incremented(runs),

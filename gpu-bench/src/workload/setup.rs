@@ -26,9 +26,7 @@ impl NewPipelines {
     /// The kernel with a branch that is never taken and that no driver has in its cache.
     pub fn unseen_source() -> String {
         let negative = RandomState::new().hash_one(()) as u32 | 1 << 31;
-        let open = include_str!("../../kernels/matmul.wgsl")
-            .trim_end()
-            .trim_end_matches('}');
+        let open = include_str!("../../kernels/matmul.wgsl").trim_end().trim_end_matches('}');
         format!("{open}  if bitcast<u32>(sums[0][0]) == {negative}u {{ dst[0] = 0.0; }}\n}}\n")
     }
 
@@ -41,9 +39,7 @@ impl NewPipelines {
         let input = Self::input();
         let at = |row, column| f32::from_bits(input[row * Self::SIDE + column]);
         let product = |index| {
-            (0..Self::SIDE)
-                .map(|k| at(index / Self::SIDE, k) * at(k, index % Self::SIDE))
-                .sum()
+            (0..Self::SIDE).map(|k| at(index / Self::SIDE, k) * at(k, index % Self::SIDE)).sum()
         };
         let square: Vec<u32> = (0..input.len()).map(product).map(f32::to_bits).collect();
         square.repeat(self.threads * self.each)

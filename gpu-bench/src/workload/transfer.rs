@@ -26,12 +26,7 @@ pub struct Transfer {
 
 impl Transfer {
     pub(super) fn new(direction: Direction, bytes: u64, mapped: bool) -> Self {
-        Self {
-            direction,
-            bytes,
-            mapped,
-            payload: RefCell::default(),
-        }
+        Self { direction, bytes, mapped, payload: RefCell::default() }
     }
 
     pub fn words(&self) -> usize {

@@ -39,10 +39,7 @@ impl Device {
                 &vk::InstanceCreateInfo::default().application_info(&application),
                 None,
             )?;
-            Instance {
-                raw,
-                _loader: loader,
-            }
+            Instance { raw, _loader: loader }
         };
         // SAFETY: these only query a live instance and its own physical devices.
         let (physical, version, extensions, families, memory) = unsafe {
@@ -62,10 +59,9 @@ impl Device {
                 raw.get_physical_device_memory_properties(physical),
             )
         };
-        let pushes = extensions.iter().any(|it| {
-            it.extension_name_as_c_str()
-                .is_ok_and(|it| it == push_descriptor::NAME)
-        });
+        let pushes = extensions
+            .iter()
+            .any(|it| it.extension_name_as_c_str().is_ok_and(|it| it == push_descriptor::NAME));
         if version < vk::API_VERSION_1_2 || !pushes {
             return Skip::because("it needs Vulkan 1.2 and push descriptors");
         }
@@ -78,14 +74,10 @@ impl Device {
                 .map(|(index, _)| index)
         };
         let dedicated = family(vk::QueueFlags::COMPUTE);
-        let main_family = family(kinds)
-            .or(dedicated)
-            .context("no queue can compute")?;
+        let main_family = family(kinds).or(dedicated).context("no queue can compute")?;
         let compute_family = dedicated.unwrap_or(main_family);
         let queues = [main_family, compute_family].map(|family| {
-            vk::DeviceQueueCreateInfo::default()
-                .queue_family_index(family)
-                .queue_priorities(&[1.0])
+            vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])
         });
         let extensions = [push_descriptor::NAME.as_ptr()];
         let mut features = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
@@ -96,14 +88,7 @@ impl Device {
         // SAFETY: the device has the extension and the families, and Vulkan 1.2 has the feature.
         let raw = unsafe { instance.raw.create_device(physical, &info, None)? };
         let push = push_descriptor::Device::new(&instance.raw, &raw);
-        Ok(Self {
-            raw,
-            push,
-            main_family,
-            compute_family,
-            memory,
-            _instance: instance,
-        })
+        Ok(Self { raw, push, main_family, compute_family, memory, _instance: instance })
     }
 
     pub(super) fn family(&self, queue: Queue) -> u32 {
@@ -150,12 +135,8 @@ impl<'a> Block<'a> {
 
         let raw = &device.raw;
         let mapped = ptr::slice_from_raw_parts_mut(ptr::dangling_mut(), 0);
-        let mut block = Self {
-            device,
-            buffers: Vec::new(),
-            memory: vk::DeviceMemory::null(),
-            mapped,
-        };
+        let mut block =
+            Self { device, buffers: Vec::new(), memory: vk::DeviceMemory::null(), mapped };
         let usage = Usage::STORAGE_BUFFER
             | Usage::INDIRECT_BUFFER
             | Usage::TRANSFER_SRC
@@ -188,9 +169,8 @@ impl<'a> Block<'a> {
         };
         // SAFETY: the memory is of a type that every buffer allows, and holds each at its own alignment.
         unsafe {
-            let info = vk::MemoryAllocateInfo::default()
-                .allocation_size(end)
-                .memory_type_index(kind);
+            let info =
+                vk::MemoryAllocateInfo::default().allocation_size(end).memory_type_index(kind);
             block.memory = raw.allocate_memory(&info, None)?;
             for (&buffer, offset) in block.buffers.iter().zip(offsets) {
                 raw.bind_buffer_memory(buffer, block.memory, offset)?;
@@ -224,9 +204,7 @@ impl Drop for Block<'_> {
         let raw = self.device.idle();
         // SAFETY: the handles are ours or null, and not in use.
         unsafe {
-            self.buffers
-                .iter()
-                .for_each(|&buffer| raw.destroy_buffer(buffer, None));
+            self.buffers.iter().for_each(|&buffer| raw.destroy_buffer(buffer, None));
             raw.free_memory(self.memory, None);
         }
     }
@@ -247,11 +225,8 @@ impl<'a> Pipeline<'a> {
         let info =
             valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::empty())
                 .validate(&module)?;
-        let options = spv::Options {
-            lang_version: (1, 3),
-            force_loop_bounding: false,
-            ..Default::default()
-        };
+        let options =
+            spv::Options { lang_version: (1, 3), force_loop_bounding: false, ..Default::default() };
         let code = spv::write_vec(&module, &info, &options, None)?;
 
         let binding = |index| {
@@ -266,13 +241,7 @@ impl<'a> Pipeline<'a> {
             .flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR)
             .bindings(&bindings);
         let (set, module, layout, raw) = Default::default();
-        let mut pipeline = Self {
-            device,
-            set_layout: set,
-            module,
-            layout,
-            raw,
-        };
+        let mut pipeline = Self { device, set_layout: set, module, layout, raw };
         let raw = &device.raw;
         // SAFETY: the code is naga's for a valid shader, whose bindings are those of the layout.
         unsafe {
@@ -286,9 +255,8 @@ impl<'a> Pipeline<'a> {
                 .stage(vk::ShaderStageFlags::COMPUTE)
                 .module(pipeline.module)
                 .name(c"main");
-            let info = vk::ComputePipelineCreateInfo::default()
-                .stage(stage)
-                .layout(pipeline.layout);
+            let info =
+                vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout);
             let created = raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
             pipeline.raw = created.map_err(|(_, error)| anyhow!(error))?[0];
         }

@@ -47,12 +47,7 @@ fn list<'a>(device: &'a Device, list: &'a List) -> Prepared<'a> {
     let pipeline = Pipeline::new(device, list.shader.source(), list.sets[0].len())?;
     let block = Block::new(device, &sizes, Location::Device)?;
     let mut host = Block::new(device, &[sizes.iter().sum()], Location::Host)?;
-    let places: Vec<_> = block
-        .buffers
-        .iter()
-        .copied()
-        .zip(end_to_end(sizes))
-        .collect();
+    let places: Vec<_> = block.buffers.iter().copied().zip(end_to_end(sizes)).collect();
     let (buffers, staging) = (block.buffers.clone(), host.buffers[0]);
 
     let mut stream = Stream::new(device, queue)?;
@@ -64,11 +59,8 @@ fn list<'a>(device: &'a Device, list: &'a List) -> Prepared<'a> {
         commands.barrier(Barrier::ALL);
     })?;
 
-    let barrier = if list.shader == Shader::Steer {
-        Barrier::ARGUMENTS
-    } else {
-        Barrier::DISPATCHES
-    };
+    let barrier =
+        if list.shader == Shader::Steer { Barrier::ARGUMENTS } else { Barrier::DISPATCHES };
     let record = move |commands: &Commands, steps: &[Step], first: bool| {
         commands.bind(&pipeline);
         for (index, step) in steps.iter().enumerate() {
@@ -88,25 +80,18 @@ fn list<'a>(device: &'a Device, list: &'a List) -> Prepared<'a> {
         }
         stream.reset()?;
         let parts = list.steps.len().div_ceil(part);
-        list.steps
-            .chunks(part)
-            .enumerate()
-            .try_for_each(|(index, steps)| {
-                let commands = stream.record(|commands| record(commands, steps, index == 0))?;
-                // A submission of its own can be waited for; of a list's parts only the last need be.
-                stream.submit(commands, part == 1 || index + 1 == parts)
-            })
+        list.steps.chunks(part).enumerate().try_for_each(|(index, steps)| {
+            let commands = stream.record(|commands| record(commands, steps, index == 0))?;
+            // A submission of its own can be waited for; of a list's parts only the last need be.
+            stream.submit(commands, part == 1 || index + 1 == parts)
+        })
     };
     trial(
         (stream, block),
         move |(stream, _)| {
             let time = timed(list.steps.len(), || {
                 submit(stream)?;
-                if list.mode == (Mode::Replay { host_only: true }) {
-                    Ok(())
-                } else {
-                    stream.wait()
-                }
+                if list.mode == (Mode::Replay { host_only: true }) { Ok(()) } else { stream.wait() }
             });
             stream.wait()?;
             time
@@ -148,12 +133,7 @@ fn round_trip(device: &Device) -> Prepared<'_> {
 }
 
 fn transfer<'a>(device: &'a Device, transfer: &'a Transfer) -> Prepared<'a> {
-    let &Transfer {
-        direction,
-        bytes,
-        mapped,
-        ..
-    } = transfer;
+    let &Transfer { direction, bytes, mapped, .. } = transfer;
     let mut link = Link {
         stream: Stream::new(device, Queue::Main)?,
         host: Block::new(device, &[bytes], Location::Host)?,
@@ -202,10 +182,7 @@ struct Link<'a> {
 impl Link<'_> {
     /// Submits the GPU's copy of a range.
     fn copy(&mut self, direction: Direction, offset: u64, size: u64) -> Result<()> {
-        let (host, device) = (
-            (self.host.buffers[0], offset),
-            (self.device.buffers[0], offset),
-        );
+        let (host, device) = ((self.host.buffers[0], offset), (self.device.buffers[0], offset));
         let commands = self.stream.record(|commands| {
             if offset == 0 {
                 commands.barrier(Barrier::ALL);
@@ -244,10 +221,7 @@ impl Link<'_> {
         }
         for (index, piece) in words.chunks_mut(PIECE).enumerate() {
             self.stream.wait_for(first + index as u64)?;
-            copy_on_threads(
-                self.host.piece(index * PIECE..index * PIECE + piece.len()),
-                piece,
-            );
+            copy_on_threads(self.host.piece(index * PIECE..index * PIECE + piece.len()), piece);
         }
         Ok(())
     }

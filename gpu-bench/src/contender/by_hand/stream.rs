@@ -33,15 +33,8 @@ impl<'a> Stream<'a> {
     pub fn new(device: &'a Device, queue: Queue) -> Result<Self> {
         let (raw, family) = (&device.raw, device.family(queue));
         let (queue, pool, timeline) = Default::default();
-        let mut stream = Self {
-            device,
-            queue,
-            pool,
-            buffers: Vec::new(),
-            used: 0,
-            timeline,
-            signalled: 0,
-        };
+        let mut stream =
+            Self { device, queue, pool, buffers: Vec::new(), used: 0, timeline, signalled: 0 };
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         // SAFETY: the device has a queue of this family, and timeline semaphores.
@@ -51,10 +44,8 @@ impl<'a> Stream<'a> {
                 &vk::CommandPoolCreateInfo::default().queue_family_index(family),
                 None,
             )?;
-            stream.timeline = raw.create_semaphore(
-                &vk::SemaphoreCreateInfo::default().push_next(&mut kind),
-                None,
-            )?;
+            stream.timeline = raw
+                .create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut kind), None)?;
         }
         Ok(stream)
     }
@@ -64,9 +55,7 @@ impl<'a> Stream<'a> {
         self.used = 0;
         // SAFETY: every run ends with a wait, so none is pending.
         Ok(unsafe {
-            self.device
-                .raw
-                .reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())
+            self.device.raw.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())
         }?)
     }
 
@@ -90,8 +79,7 @@ impl<'a> Stream<'a> {
                 .command_pool(self.pool)
                 .command_buffer_count(1);
             // SAFETY: the pool is ours alone.
-            self.buffers
-                .extend(unsafe { device.allocate_command_buffers(&info) }?);
+            self.buffers.extend(unsafe { device.allocate_command_buffers(&info) }?);
         }
         let raw = self.buffers[self.used];
         self.used += 1;
@@ -99,10 +87,7 @@ impl<'a> Stream<'a> {
         unsafe {
             device.begin_command_buffer(raw, &vk::CommandBufferBeginInfo::default().flags(flags))
         }?;
-        record(&Commands {
-            device: self.device,
-            raw,
-        });
+        record(&Commands { device: self.device, raw });
         // SAFETY: it is recording.
         unsafe { device.end_command_buffer(raw) }?;
         Ok(raw)
@@ -114,16 +99,10 @@ impl<'a> Stream<'a> {
         let mut values = vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&value);
         let mut info = vk::SubmitInfo::default().command_buffers(slice::from_ref(&commands));
         if signal {
-            info = info
-                .signal_semaphores(slice::from_ref(&self.timeline))
-                .push_next(&mut values);
+            info = info.signal_semaphores(slice::from_ref(&self.timeline)).push_next(&mut values);
         }
         // SAFETY: the commands are recorded and not pending, and one thread uses the queue.
-        unsafe {
-            self.device
-                .raw
-                .queue_submit(self.queue, &[info], vk::Fence::null())
-        }?;
+        unsafe { self.device.raw.queue_submit(self.queue, &[info], vk::Fence::null()) }?;
         self.signalled += u64::from(signal);
         Ok(())
     }
@@ -180,60 +159,27 @@ pub struct Barrier {
 }
 
 impl Barrier {
-    pub const ALL: Self = Self {
-        from: Stage::ALL_COMMANDS,
-        to: Stage::ALL_COMMANDS,
-    };
-    pub const DISPATCHES: Self = Self {
-        from: Stage::COMPUTE_SHADER,
-        to: Stage::COMPUTE_SHADER,
-    };
+    pub const ALL: Self = Self { from: Stage::ALL_COMMANDS, to: Stage::ALL_COMMANDS };
+    pub const DISPATCHES: Self = Self { from: Stage::COMPUTE_SHADER, to: Stage::COMPUTE_SHADER };
     pub const ARGUMENTS: Self = Self {
         from: Stage::COMPUTE_SHADER,
         to: Stage::from_raw(Stage::COMPUTE_SHADER.as_raw() | Stage::DRAW_INDIRECT.as_raw()),
     };
-    pub const COPY_TO_DISPATCH: Self = Self {
-        from: Stage::TRANSFER,
-        to: Stage::COMPUTE_SHADER,
-    };
-    pub const DISPATCH_TO_COPY: Self = Self {
-        from: Stage::COMPUTE_SHADER,
-        to: Stage::TRANSFER,
-    };
-    pub const TO_HOST: Self = Self {
-        from: Stage::TRANSFER,
-        to: Stage::HOST,
-    };
+    pub const COPY_TO_DISPATCH: Self = Self { from: Stage::TRANSFER, to: Stage::COMPUTE_SHADER };
+    pub const DISPATCH_TO_COPY: Self = Self { from: Stage::COMPUTE_SHADER, to: Stage::TRANSFER };
+    pub const TO_HOST: Self = Self { from: Stage::TRANSFER, to: Stage::HOST };
 }
 
 /// The reads and the writes of some stages, named exactly, since a wider mask can cost a cache flush.
 fn accesses(stages: Stage) -> (Access, Access) {
     let table = [
-        (
-            Stage::ALL_COMMANDS,
-            Access::MEMORY_READ,
-            Access::MEMORY_WRITE,
-        ),
-        (
-            Stage::COMPUTE_SHADER,
-            Access::SHADER_READ,
-            Access::SHADER_WRITE,
-        ),
-        (
-            Stage::DRAW_INDIRECT,
-            Access::INDIRECT_COMMAND_READ,
-            Access::NONE,
-        ),
-        (
-            Stage::TRANSFER,
-            Access::TRANSFER_READ,
-            Access::TRANSFER_WRITE,
-        ),
+        (Stage::ALL_COMMANDS, Access::MEMORY_READ, Access::MEMORY_WRITE),
+        (Stage::COMPUTE_SHADER, Access::SHADER_READ, Access::SHADER_WRITE),
+        (Stage::DRAW_INDIRECT, Access::INDIRECT_COMMAND_READ, Access::NONE),
+        (Stage::TRANSFER, Access::TRANSFER_READ, Access::TRANSFER_WRITE),
         (Stage::HOST, Access::HOST_READ, Access::NONE),
     ];
-    let present = table
-        .into_iter()
-        .filter(|&(stage, ..)| stages.contains(stage));
+    let present = table.into_iter().filter(|&(stage, ..)| stages.contains(stage));
     present.fold(Default::default(), |(reads, writes), (_, read, write)| {
         (reads | read, writes | write)
     })
@@ -267,17 +213,9 @@ impl Commands<'_> {
 
     /// Copies between two places, each a buffer and an offset.
     pub fn copy(&self, from: (vk::Buffer, u64), to: (vk::Buffer, u64), size: u64) {
-        let region = vk::BufferCopy {
-            src_offset: from.1,
-            dst_offset: to.1,
-            size,
-        };
+        let region = vk::BufferCopy { src_offset: from.1, dst_offset: to.1, size };
         // SAFETY: both ranges lie in live, distinct buffers.
-        unsafe {
-            self.device
-                .raw
-                .cmd_copy_buffer(self.raw, from.0, to.0, &[region])
-        }
+        unsafe { self.device.raw.cmd_copy_buffer(self.raw, from.0, to.0, &[region]) }
     }
 
     pub fn bind(&self, pipeline: &Pipeline) {
@@ -312,9 +250,7 @@ impl Commands<'_> {
                 .buffer_info(slice::from_ref(info))
         };
         let writes: Entries<_> = set.iter().zip(&infos).map(write).collect();
-        let Device {
-            raw: device, push, ..
-        } = self.device;
+        let Device { raw: device, push, .. } = self.device;
         // SAFETY: the slices are aligned, in range and as large as the shader needs, and the counts are 1 or 2.
         unsafe {
             push.cmd_push_descriptor_set(

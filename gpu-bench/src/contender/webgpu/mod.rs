@@ -155,23 +155,14 @@ impl<A: Api> Program<A> {
             .iter()
             .map(|set| api.bind_group(&pipeline, &buffers, set))
             .collect::<Result<_>>()?;
-        Ok(Self {
-            pipeline,
-            buffers,
-            bind_groups,
-        })
+        Ok(Self { pipeline, buffers, bind_groups })
     }
 
     /// Binds `input` as `src`, and as many zeros as `dst`.
     fn on(api: &A, pipeline: A::Pipeline, input: &[u32]) -> Result<Self> {
         let bytes = size_of_val(input) as u64;
         let buffers = vec![api.buffer_from(input, false)?, api.buffer(bytes, false)?];
-        Self::new(
-            api,
-            pipeline,
-            buffers,
-            &[vec![Slice::new(0, 0, bytes), Slice::new(1, 1, bytes)]],
-        )
+        Self::new(api, pipeline, buffers, &[vec![Slice::new(0, 0, bytes), Slice::new(1, 1, bytes)]])
     }
 }
 
@@ -225,23 +216,13 @@ fn in_parallel<T: Sync, R: Send>(
         (Instant::now(), work(item), Instant::now())
     };
     let ends: Vec<_> = thread::scope(|scope| {
-        let threads: Vec<_> = items
-            .iter()
-            .map(|item| scope.spawn(move || timed(item)))
-            .collect();
+        let threads: Vec<_> = items.iter().map(|item| scope.spawn(move || timed(item))).collect();
         threads
             .into_iter()
             .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
             .collect()
     });
-    let span = ends
-        .iter()
-        .map(|end| end.2)
-        .max()
-        .zip(ends.iter().map(|end| end.0).min());
+    let span = ends.iter().map(|end| end.2).max().zip(ends.iter().map(|end| end.0).min());
     let microseconds = span.map_or(0.0, |(last, first)| (last - first).as_secs_f64() * 1e6);
-    Ok((
-        ends.into_iter().map(|end| end.1).collect::<Result<_>>()?,
-        microseconds,
-    ))
+    Ok((ends.into_iter().map(|end| end.1).collect::<Result<_>>()?, microseconds))
 }

@@ -60,11 +60,7 @@ impl Api for Plain {
                 required_limits: adapter.limits(),
                 ..Default::default()
             }))?;
-        Ok(Self {
-            device,
-            queue,
-            checked: name != Name::WgpuUnchecked,
-        })
+        Ok(Self { device, queue, checked: name != Name::WgpuUnchecked })
     }
 
     fn buffer(&self, bytes: u64, indirect: bool) -> Result<Buffer> {
@@ -97,16 +93,14 @@ impl Api for Plain {
                 )
             }
         };
-        let pipeline = self
-            .device
-            .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: None,
-                layout: None,
-                module: &module,
-                entry_point: Some("main"),
-                compilation_options: Default::default(),
-                cache: None,
-            });
+        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: None,
+            module: &module,
+            entry_point: Some("main"),
+            compilation_options: Default::default(),
+            cache: None,
+        });
         let layout = pipeline.get_bind_group_layout(0);
         Ok((pipeline, layout))
     }
@@ -216,8 +210,7 @@ impl Api for Plain {
     }
 
     fn write(&self, buffer: &Buffer, words: &[u32]) -> Result<()> {
-        self.queue
-            .write_buffer(buffer, 0, bytemuck::cast_slice(words));
+        self.queue.write_buffer(buffer, 0, bytemuck::cast_slice(words));
         Ok(())
     }
 

@@ -50,11 +50,7 @@ pub fn bind_groups<A: Api>(api: &A, count: usize) -> Prepared<'_> {
         Ok(())
     };
     trial(
-        Program::on(
-            api,
-            api.pipeline(Shader::Increment.source())?,
-            &tiny_input(),
-        )?,
+        Program::on(api, api.pipeline(Shader::Increment.source())?, &tiny_input())?,
         move |program| timed(count, || (0..count).try_for_each(|_| renew(program))),
         |program| one_group(api, &program, TINY_BYTES),
     )
@@ -70,11 +66,8 @@ pub fn device<'a, A: Api + 'a>(adapter: &'a Adapter, name: Name) -> Prepared<'a>
         },
         |device| {
             let api = device.context("no device was opened")?;
-            let program = Program::on(
-                &api,
-                api.pipeline(Shader::Increment.source())?,
-                &tiny_input(),
-            )?;
+            let program =
+                Program::on(&api, api.pipeline(Shader::Increment.source())?, &tiny_input())?;
             one_group(&api, &program, TINY_BYTES)
         },
     )
@@ -99,17 +92,9 @@ pub fn pipelines<'a, A: Api>(
         |pipelines| {
             let input = NewPipelines::input();
             let square = |pipeline| {
-                one_group(
-                    api,
-                    &Program::on(api, pipeline, &input)?,
-                    4 * input.len() as u64,
-                )
+                one_group(api, &Program::on(api, pipeline, &input)?, 4 * input.len() as u64)
             };
-            Ok(pipelines
-                .into_iter()
-                .map(square)
-                .collect::<Result<Vec<_>>>()?
-                .concat())
+            Ok(pipelines.into_iter().map(square).collect::<Result<Vec<_>>>()?.concat())
         },
     )
 }

@@ -24,23 +24,14 @@ const KERNEL_BATCH: f64 = 10_000.0;
 pub fn list<'a, A: Api>(api: &'a A, list: &'a List) -> Prepared<'a> {
     let pipeline = api.pipeline(list.shader.source())?;
     let load = |_| {
-        let indirect = |index| {
-            list.steps
-                .iter()
-                .take(2)
-                .any(|step| step.groups == Groups::Indirect(index))
-        };
+        let indirect =
+            |index| list.steps.iter().take(2).any(|step| step.groups == Groups::Indirect(index));
         let buffers = list
             .buffers
             .iter()
             .enumerate()
             .map(|(index, words)| api.buffer_from(words, indirect(index)));
-        Program::new(
-            api,
-            pipeline.clone(),
-            buffers.collect::<Result<_>>()?,
-            &list.sets,
-        )
+        Program::new(api, pipeline.clone(), buffers.collect::<Result<_>>()?, &list.sets)
     };
     let programs: std::rc::Rc<[_]> = (0..list.copies()).map(load).collect::<Result<_>>()?;
     api.flush()?;
@@ -58,9 +49,9 @@ pub fn list<'a, A: Api>(api: &'a A, list: &'a List) -> Prepared<'a> {
             api.dispatch_fresh(&mut encoder, &pipeline, &programs[0].buffers, sets)?;
             api.submit(Queue::Main, api.finish(encoder)?)
         }
-        (Mode::SubmitEach(queue), _) => steps
-            .chunks(1)
-            .try_for_each(|step| api.run(queue, &programs[0], step)),
+        (Mode::SubmitEach(queue), _) => {
+            steps.chunks(1).try_for_each(|step| api.run(queue, &programs[0], step))
+        }
         (Mode::Pair(queue), _) => {
             api.run(Queue::Main, &programs[0], steps)?;
             api.run(queue, &programs[1], steps)
@@ -83,9 +74,8 @@ pub fn list<'a, A: Api>(api: &'a A, list: &'a List) -> Prepared<'a> {
             time
         },
         |programs| {
-            let outputs = programs
-                .iter()
-                .map(|program| api.gather(&program.buffers, &list.sizes()));
+            let outputs =
+                programs.iter().map(|program| api.gather(&program.buffers, &list.sizes()));
             Ok(outputs.collect::<Result<Vec<_>>>()?.concat())
         },
     )
@@ -104,18 +94,12 @@ fn record_on_threads<A: Api>(api: &A, programs: &[Program<A>], steps: &[Step]) -
         }
     })?;
     let lists: usize = results.iter().map(|(lists, _)| lists).sum();
-    results
-        .into_iter()
-        .try_for_each(|(_, commands)| api.submit(Queue::Main, commands))?;
+    results.into_iter().try_for_each(|(_, commands)| api.submit(Queue::Main, commands))?;
     Ok(microseconds / (lists * steps.len()) as f64)
 }
 
 pub fn round_trip<A: Api>(api: &A) -> Prepared<'_> {
-    let program = Program::on(
-        api,
-        api.pipeline(Shader::Increment.source())?,
-        &tiny_input(),
-    )?;
+    let program = Program::on(api, api.pipeline(Shader::Increment.source())?, &tiny_input())?;
     let reader = api.reader(TINY_BYTES)?;
     let trip = move |values: &mut [u32]| {
         api.write(&program.buffers[0], values)?;
@@ -127,12 +111,7 @@ pub fn round_trip<A: Api>(api: &A) -> Prepared<'_> {
 }
 
 pub fn transfer<'a, A: Api>(api: &'a A, transfer: &'a Transfer) -> Prepared<'a> {
-    let &Transfer {
-        direction,
-        bytes,
-        mapped,
-        ..
-    } = transfer;
+    let &Transfer { direction, bytes, mapped, .. } = transfer;
     let (payload, device) = (transfer.payload(), api.buffer(bytes, false)?);
     let copy = |from: &A::Buffer, to: &A::Buffer| {
         let mut encoder = api.encoder(Queue::Main);
@@ -171,9 +150,7 @@ pub fn transfer<'a, A: Api>(api: &'a A, transfer: &'a Transfer) -> Prepared<'a> 
         (Direction::Down, true) => trial(
             api.mappable(bytes, direction)?,
             move |host| {
-                timed(1, || {
-                    copy(&device, host).and_then(|()| api.read_mapped(host, &mut []))
-                })
+                timed(1, || copy(&device, host).and_then(|()| api.read_mapped(host, &mut [])))
             },
             |host| {
                 let mut words = vec![0; transfer.words()];
@@ -197,23 +174,15 @@ pub fn kernel<'a, A: Api>(
             shared.get_or_init(|| vec![src, dst])
         }
     };
-    let program = Program::new(
-        api,
-        api.pipeline(&kernel.source)?,
-        buffers.clone(),
-        &[kernel.set()],
-    )?;
-    let step = Step {
-        set: 0,
-        groups: Groups::Direct(kernel.groups),
-    };
+    let program =
+        Program::new(api, api.pipeline(&kernel.source)?, buffers.clone(), &[kernel.set()])?;
+    let step = Step { set: 0, groups: Groups::Direct(kernel.groups) };
     let mut steps = vec![step];
     trial(
         program,
         move |program| {
             let each = timed(steps.len(), || {
-                api.run(Queue::Main, program, &steps)
-                    .and_then(|()| api.wait())
+                api.run(Queue::Main, program, &steps).and_then(|()| api.wait())
             })?;
             steps.resize((KERNEL_BATCH / each).clamp(1.0, 256.0) as usize, step);
             Ok(each)
