@@ -225,7 +225,11 @@ mod tests {
         let names = [Name::Wgpu, Name::Blade, Name::Ash];
         let adders = [0, 2, 1].map(|step| Box::new(Adder(step)) as Box<dyn Contender>);
         let contenders = names.into_iter().zip(adders).collect();
-        let group = Group::new("test", &names, vec![Workload::new("trip", "trip", Job::RoundTrip)]);
+        let group = Group::new(
+            "test",
+            &names,
+            vec![Workload::new("trip", "trip", Job::RoundTrip { mapped: false })],
+        );
         let mut report = Report::new(&adapter, None).unwrap();
 
         let mut contest =

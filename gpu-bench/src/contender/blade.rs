@@ -140,7 +140,7 @@ impl Contender for Blade {
     fn prepare<'a>(&'a self, job: &'a Job) -> Prepared<'a> {
         match job {
             Job::List(list) => self.list(list),
-            Job::RoundTrip => self.round_trip(),
+            Job::RoundTrip { .. } => self.round_trip(),
             Job::Transfer(transfer) => self.transfer(transfer),
             _ => not_written(),
         }

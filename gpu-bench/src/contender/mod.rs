@@ -51,7 +51,9 @@ impl Name {
             }
             Self::Blade => Box::new(blade::Blade::open(adapter)?),
             Self::Ash => Box::new(by_hand::Device::open(adapter)?),
-            Self::GpuWgpu | Self::GpuVulkan => return Skip::because("it has no driver yet"),
+            Self::GpuWgpu | Self::GpuVulkan => {
+                Box::new(webgpu::Driver::<webgpu::Ours>::open(adapter, self)?)
+            }
         })
     }
 }

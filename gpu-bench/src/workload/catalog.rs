@@ -68,7 +68,8 @@ fn commands(scale: Scale) -> Vec<Workload> {
         row("separate", List::separate(count), Mode::Record, 2.0),
         row("submits", submits(), Mode::SubmitEach(Queue::Main), 1.5),
         row("submits-compute", submits(), Mode::SubmitEach(Queue::Compute), 2.0),
-        Workload::new("round-trip", "trip", Job::RoundTrip).target(3.0, WGPU),
+        Workload::new("round-trip", "trip", Job::RoundTrip { mapped: false }).target(3.0, WGPU),
+        Workload::new("round-trip-mapped", "trip", Job::RoundTrip { mapped: true }),
     ]
 }
 

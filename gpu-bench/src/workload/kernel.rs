@@ -78,7 +78,7 @@ impl Kernel {
     pub fn set(&self) -> Vec<Slice> {
         self.bindings
             .iter()
-            .map(|&binding| Slice::new(binding, binding as usize, self.bytes))
+            .map(|&binding| Slice::new(binding, binding as usize, self.bytes).untyped())
             .collect()
     }
 

@@ -42,12 +42,19 @@ pub struct Slice {
     pub buffer: usize,
     pub offset: u64,
     pub size: u64,
+    /// Whether the shader is known to see `u32`s here.
+    pub typed: bool,
 }
 
 impl Slice {
     /// The first `size` bytes of a buffer.
     pub fn new(binding: u32, buffer: usize, size: u64) -> Self {
-        Self { binding, buffer, offset: 0, size }
+        Self { binding, buffer, offset: 0, size, typed: true }
+    }
+
+    /// The same bytes, for a shader that may see them as any type.
+    pub fn untyped(self) -> Self {
+        Self { typed: false, ..self }
     }
 
     /// One tiny dispatch's `src` and `dst`.
@@ -55,7 +62,8 @@ impl Slice {
         vec![Self::new(0, src, TINY_BYTES), Self::new(1, dst, TINY_BYTES)]
     }
 
-    fn words(self) -> Range<usize> {
+    /// The range in words.
+    pub fn words(self) -> Range<usize> {
         self.offset as usize / 4..(self.offset + self.size) as usize / 4
     }
 }

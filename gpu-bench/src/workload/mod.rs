@@ -105,7 +105,10 @@ pub enum Job {
     /// Gives the contents of all the list's buffers, for each copy of it.
     List(List),
     /// Writes [`tiny_input`], increments it and reads it, for the next run to write. Gives the last read.
-    RoundTrip,
+    RoundTrip {
+        /// Whether the read goes through the user's own mappable buffer, as it always does in the peers.
+        mapped: bool,
+    },
     /// Gives what arrived.
     Transfer(Transfer),
     /// Gives `dst` after one dispatch on a cleared one.
@@ -127,7 +130,7 @@ impl Job {
             |times: usize| tiny_input().iter().map(|value| value + times as u32).collect();
         let expected: Vec<u32> = match self {
             Self::List(list) => list.expected(runs),
-            Self::RoundTrip => incremented(runs),
+            Self::RoundTrip { .. } => incremented(runs),
             Self::Transfer(transfer) => return Some(check::exact(output, &transfer.payload())),
             Self::Kernel(_) => return None,
             Self::NewBuffers(_) => vec![1; TINY_WORDS],

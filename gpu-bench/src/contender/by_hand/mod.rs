@@ -30,7 +30,7 @@ impl Contender for Device {
     fn prepare<'a>(&'a self, job: &'a Job) -> Prepared<'a> {
         match job {
             Job::List(job) => list(self, job),
-            Job::RoundTrip => round_trip(self),
+            Job::RoundTrip { .. } => round_trip(self),
             Job::Transfer(job) => transfer(self, job),
             _ => not_written(),
         }

@@ -1,5 +1,6 @@
 //! The contenders with WebGPU's model. Their trials are written once, over [`Api`].
 
+mod ours;
 mod plain;
 mod setup;
 mod work;
@@ -8,6 +9,7 @@ use std::cell::OnceCell;
 
 use anyhow::Result;
 
+pub use ours::Ours;
 pub use plain::Plain;
 
 use super::{Contender, Name, end_to_end};
@@ -162,7 +164,12 @@ impl<A: Api> Program<A> {
     fn on(api: &A, pipeline: A::Pipeline, input: &[u32]) -> Result<Self> {
         let bytes = size_of_val(input) as u64;
         let buffers = vec![api.buffer_from(input, false)?, api.buffer(bytes, false)?];
-        Self::new(api, pipeline, buffers, &[vec![Slice::new(0, 0, bytes), Slice::new(1, 1, bytes)]])
+        Self::new(
+            api,
+            pipeline,
+            buffers,
+            &[vec![Slice::new(0, 0, bytes).untyped(), Slice::new(1, 1, bytes).untyped()]],
+        )
     }
 }
 
@@ -191,7 +198,7 @@ impl<A: Api> Contender for Driver<A> {
         let api = &self.api;
         match job {
             Job::List(list) => work::list(api, list),
-            Job::RoundTrip => work::round_trip(api),
+            Job::RoundTrip { mapped } => work::round_trip(api, *mapped),
             Job::Transfer(transfer) => work::transfer(api, transfer),
             Job::Kernel(kernel) => work::kernel(api, kernel, &self.kernel_buffers),
             Job::NewBuffers(buffers) => setup::buffers(api, buffers),

@@ -98,14 +98,19 @@ fn record_on_threads<A: Api>(api: &A, programs: &[Program<A>], steps: &[Step]) -
     Ok(microseconds / (lists * steps.len()) as f64)
 }
 
-pub fn round_trip<A: Api>(api: &A) -> Prepared<'_> {
+pub fn round_trip<A: Api>(api: &A, mapped: bool) -> Prepared<'_> {
     let program = Program::on(api, api.pipeline(Shader::Increment.source())?, &tiny_input())?;
-    let reader = api.reader(TINY_BYTES)?;
+    let (reader, host) = (api.reader(TINY_BYTES)?, api.mappable(TINY_BYTES, Direction::Down)?);
     let trip = move |values: &mut [u32]| {
         api.write(&program.buffers[0], values)?;
         let mut encoder = api.encoder(Queue::Main);
         api.dispatch(&mut encoder, &program, &[Step::tiny(0)])?;
-        api.read(&reader, Some(encoder), &program.buffers[1], values)
+        if !mapped {
+            return api.read(&reader, Some(encoder), &program.buffers[1], values);
+        }
+        api.copy(&mut encoder, &program.buffers[1], &host, 0)?;
+        api.submit(Queue::Main, api.finish(encoder)?)?;
+        api.read_mapped(&host, values)
     };
     trial(tiny_input(), move |values| timed(1, || trip(values)), Ok)
 }
