@@ -25,7 +25,7 @@ pub fn buffers<'a, A: Api>(
             timed(count, || {
                 if !used {
                     (0..count).try_for_each(|_| api.buffer(bytes, false).map(drop))?;
-                    return api.flush();
+                    return api.wait();
                 }
                 let mut encoder = api.encoder(Queue::Main);
                 (0..count).try_for_each(|_| use_new(&mut encoder, result))?;
