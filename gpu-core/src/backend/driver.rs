@@ -68,9 +68,12 @@ impl Driver {
     }
 
     /// Fails once the device is lost.
-    #[inline]
+    #[inline(always)]
     pub fn alive(&self) -> Result<()> {
-        self.lost.get().map_or(Ok(()), |lost| Err(lost.clone().into()))
+        if let Some(lost) = self.lost.get() {
+            return Err(crate::error::cold(|| lost.clone()));
+        }
+        Ok(())
     }
 
     fn call<T>(&self, call: impl FnOnce(&dyn Device) -> super::Result<T>) -> Result<T> {

@@ -37,6 +37,22 @@ pub struct CommandList {
 }
 
 impl CommandList {
+    /// Empties the list, and keeps the memory of the tables that grow with every command.
+    pub(crate) fn clear(&mut self) {
+        fn emptied<T>(table: &mut Vec<T>) -> Vec<T> {
+            table.clear();
+            std::mem::take(table)
+        }
+        *self = Self {
+            commands: emptied(&mut self.commands),
+            buffers: emptied(&mut self.buffers),
+            bind_groups: emptied(&mut self.bind_groups),
+            bindings: emptied(&mut self.bindings),
+            bound_groups: emptied(&mut self.bound_groups),
+            ..Self::default()
+        };
+    }
+
     /// The text of a debug group or a marker.
     pub fn text(&self, span: Span<u8>) -> &str {
         str::from_utf8(span.of(&self.text)).expect("a span holds one whole string")

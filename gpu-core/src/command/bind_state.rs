@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use naga::valid::ImmediateSlots;
 
-use super::{dispatch::Resolved, scope::Scoped};
+use super::scope::Scoped;
 use crate::{
     BindGroup, BindingError, BindingLocation, BindingType, BufferUsages, Device, Encoder, Result,
     backend::{Bound, BoundGroup, BufferRange, Span},
@@ -18,8 +18,8 @@ pub(super) struct BindState {
     groups: Vec<SetGroup>,
     immediates: Vec<u8>,
     set_words: ImmediateSlots,
-    /// The outcome of the last check, until the pipeline or a group changes.
-    resolved: Option<Resolved>,
+    /// Whether the encoder's scope holds these groups, checked against the pipeline.
+    is_resolved: bool,
     immediates_changed: bool,
 }
 
@@ -41,7 +41,7 @@ impl BindState {
 
     #[inline]
     pub fn invalidate(&mut self) {
-        self.resolved = None;
+        self.is_resolved = false;
     }
 }
 
@@ -102,14 +102,16 @@ impl Encoder {
         for (region, _, element) in regions(group, offsets) {
             set.entries.push((recorder.range(region), *element));
         }
-        set.native = group.object.as_ref().map(|object| BoundGroup {
-            index,
-            group: recorder.bind_group(object),
-            dynamic_offsets: Span::append(
-                &mut recorder.list.dynamic_offsets,
-                offsets.iter().copied(),
-            ),
-        });
+        if let Some(object) = &group.object {
+            set.native = Some(BoundGroup {
+                index,
+                group: recorder.bind_group(object),
+                dynamic_offsets: Span::append(
+                    &mut recorder.list.dynamic_offsets,
+                    offsets.iter().copied(),
+                ),
+            });
+        }
         Ok(())
     }
 
@@ -131,23 +133,20 @@ impl Encoder {
 
     /// Checks what the pass has set against what the pipeline binds, and records what has changed.
     #[inline]
-    pub(super) fn resolve_set(&mut self, interface: &Interface) -> Result<Resolved> {
-        let mut resolved = match self.bind_state.resolved.take() {
-            Some(resolved) => resolved,
-            None => {
-                self.bind_state.immediates_changed = true;
-                self.resolve_groups(interface)?
-            }
-        };
+    pub(super) fn resolve_set(&mut self, interface: &Interface) -> Result<()> {
+        if !self.bind_state.is_resolved {
+            self.resolve_groups(interface)?;
+            self.bind_state.is_resolved = true;
+            self.bind_state.immediates_changed = true;
+        }
         if self.bind_state.immediates_changed && interface.layout.immediate_size > 0 {
-            resolved.bound.immediates = self.resolve_immediates(interface)?;
+            self.scope.bound.immediates = self.resolve_immediates(interface)?;
         }
         self.bind_state.immediates_changed = false;
-        self.bind_state.resolved = Some(resolved.clone());
-        Ok(resolved)
+        Ok(())
     }
 
-    fn resolve_groups(&mut self, interface: &Interface) -> Result<Resolved> {
+    fn resolve_groups(&mut self, interface: &Interface) -> Result<()> {
         let pipeline = || interface.label.clone();
         let mut variables = interface.shader.variables.iter().peekable();
         let (groups, list_start) = (&self.bind_state.groups, self.recorder.list.bindings.len());
@@ -182,16 +181,17 @@ impl Encoder {
         }
 
         let widening = self.queue.device.driver().needs.widening;
-        let widened = self.scope.check(&interface.label, &self.recorder, widening)?;
+        self.scope.check(&interface.label, &self.recorder, widening)?;
         let list = &mut self.recorder.list;
         let natives =
             interface.layout.occupied_groups().filter_map(|(at, _)| groups[at as usize].native);
-        let bound = Bound {
+        self.scope.bound = Bound {
             bindings: Span::since(list_start, &list.bindings),
             groups: Span::append(&mut list.bound_groups, natives),
             ..Bound::default()
         };
-        Ok(Resolved { bound, widened, fits_layout: true })
+        self.scope.fits_layout = true;
+        Ok(())
     }
 
     fn resolve_immediates(&mut self, interface: &Interface) -> Result<Span<u8>> {

@@ -7,24 +7,13 @@ use super::{
     indirect::{Check, DispatchIndirectArgs, Rule},
 };
 use crate::{
-    Binding, BindingKey, BindingLocation, BufferSlice, BufferUsages, CommandError, ComputePipeline,
-    Encoder, Grid, Result,
+    Binding, BindingKey, BufferSlice, BufferUsages, CommandError, ComputePipeline, Encoder, Grid,
+    Result,
     backend::{Bound, BufferRange, Command, Dispatch, DispatchIndirect, Span},
     error::ensure,
     pipeline::{Kernel, Variant},
     resource::Region,
 };
-
-/// Bindings that have been checked and recorded.
-#[derive(Clone)]
-pub(super) struct Resolved {
-    /// All but the pipeline.
-    pub bound: Bound,
-    /// See [`Variant::widened`].
-    pub widened: Vec<BindingLocation>,
-    /// Whether they cover the pipeline's own layout. Given bindings cover only an automatic one.
-    pub fits_layout: bool,
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Size<'a> {
@@ -101,8 +90,8 @@ impl Encoder {
         size: Size,
     ) -> Result<()> {
         self.check_pipeline(pipeline)?;
-        let resolved = self.resolve_given(&pipeline.kernel.interface, bindings)?;
-        self.launch(&pipeline.kernel, resolved, size)
+        self.resolve_given(&pipeline.kernel.interface, bindings)?;
+        self.launch(&pipeline.kernel, size)
     }
 
     #[inline]
@@ -112,7 +101,8 @@ impl Encoder {
         self.device().driver().id.owns(pipeline.device.driver().id, "pipeline", label)
     }
 
-    pub(super) fn launch(&mut self, kernel: &Kernel, resolved: Resolved, size: Size) -> Result<()> {
+    #[inline(always)]
+    pub(super) fn launch(&mut self, kernel: &Kernel, size: Size) -> Result<()> {
         let label = &kernel.interface.label;
         let limit = self.device().limits().max_compute_workgroups_per_dimension;
         let within_limit = |groups: [u32; 3]| groups.iter().all(|&count| count <= limit);
@@ -131,36 +121,40 @@ impl Encoder {
                 std::array::from_fn(|axis| threads[axis].div_ceil(workgroup_size[axis]))
             }
             Size::IndirectWorkgroups(arguments) => {
-                return self.launch_indirect(kernel, resolved, arguments, Rule::Workgroups);
+                return self.launch_indirect(kernel, arguments, Rule::Workgroups);
             }
             Size::IndirectThreads(arguments) => {
                 let rule = Rule::Threads { workgroup_size };
-                return self.launch_indirect(kernel, resolved, arguments, rule);
+                return self.launch_indirect(kernel, arguments, rule);
             }
         };
         if groups.contains(&0) {
             return Ok(());
         }
-        let (workgroups, grid) = if within_limit(groups) {
-            (groups, None)
-        } else {
-            let too_large = || CommandError::GridTooLarge { pipeline: label.clone(), groups };
-            let launch = fold(groups).ok_or_else(too_large)?;
-            let grid = FoldedGrid { groups, folded: 1 };
-            (launch, Some(self.uniform("grid", bytemuck::bytes_of(&grid))?))
-        };
-        let bound = self.with_pipeline(kernel, resolved, grid)?;
+        if !within_limit(groups) || self.needs_variant() {
+            return self.launch_variant(kernel, groups, !within_limit(groups));
+        }
+        let pipeline = self.recorder.compute_pipeline(&kernel.object);
+        let bound = Bound { pipeline, ..self.scope.bound };
+        self.recorder.push(Command::Dispatch(Dispatch { bound, workgroups: groups }));
+        Ok(())
+    }
+
+    #[cold]
+    fn launch_variant(&mut self, kernel: &Kernel, groups: [u32; 3], folded: bool) -> Result<()> {
+        let (mut workgroups, mut grid) = (groups, None);
+        if folded {
+            let pipeline = kernel.interface.label.clone();
+            workgroups = fold(groups).ok_or(CommandError::GridTooLarge { pipeline, groups })?;
+            grid =
+                Some(self.uniform("grid", bytemuck::bytes_of(&FoldedGrid { groups, folded: 1 }))?);
+        }
+        let bound = self.with_pipeline(kernel, grid)?;
         self.recorder.push(Command::Dispatch(Dispatch { bound, workgroups }));
         Ok(())
     }
 
-    fn launch_indirect(
-        &mut self,
-        kernel: &Kernel,
-        resolved: Resolved,
-        arguments: Region,
-        rule: Rule,
-    ) -> Result<()> {
+    fn launch_indirect(&mut self, kernel: &Kernel, arguments: Region, rule: Rule) -> Result<()> {
         arguments.check(self.device(), BufferUsages::INDIRECT)?;
         arguments.check_offset(4)?;
         let (size, needed) = (arguments.size(), size_of::<DispatchIndirectArgs>() as u64);
@@ -174,7 +168,7 @@ impl Encoder {
 
         // `insert_checks` points the arguments and the grid at what the check writes.
         let grid = matches!(rule, Rule::Threads { .. }).then_some(arguments);
-        let bound = self.with_pipeline(kernel, resolved, grid)?;
+        let bound = self.with_pipeline(kernel, grid)?;
         self.checks.push(Check {
             command: self.recorder.list.commands.len(),
             source: arguments,
@@ -184,18 +178,19 @@ impl Encoder {
         Ok(())
     }
 
-    /// Adds the kernel, or the variant of it that these bindings and this folded `grid` need.
     #[inline]
-    fn with_pipeline(
-        &mut self,
-        kernel: &Kernel,
-        Resolved { mut bound, widened, fits_layout }: Resolved,
-        grid: Option<BufferRange>,
-    ) -> Result<Bound> {
-        bound.pipeline = self.recorder.compute_pipeline(&kernel.object);
-        if fits_layout && widened.is_empty() && grid.is_none() {
+    fn needs_variant(&self) -> bool {
+        !self.scope.fits_layout || !self.scope.widened.is_empty()
+    }
+
+    /// The scope's bindings with the kernel, or with the variant that they and a folded `grid` need.
+    fn with_pipeline(&mut self, kernel: &Kernel, grid: Option<BufferRange>) -> Result<Bound> {
+        let pipeline = self.recorder.compute_pipeline(&kernel.object);
+        let mut bound = Bound { pipeline, ..self.scope.bound };
+        if !self.needs_variant() && grid.is_none() {
             return Ok(bound);
         }
+        let widened = self.scope.widened.clone();
         let key = (bound.pipeline, Variant { folded: grid.is_some(), widened });
         bound.pipeline = match self.variants.get(&key) {
             Some(&index) => index,

@@ -56,7 +56,7 @@ debug_as_label!(Encoder, recorder.list.label);
 impl Encoder {
     pub(crate) fn new(queue: Queue) -> Self {
         Self {
-            recorder: Recorder::default(),
+            recorder: Recorder::reused(),
             scratch: Scratch::default(),
             scope: Scope::default(),
             bind_state: BindState::default(),
@@ -118,7 +118,7 @@ impl Encoder {
     }
 
     /// Checks that one more command can be recorded.
-    #[inline]
+    #[inline(always)]
     pub(super) fn ready(&self) -> Result<()> {
         let list = &self.recorder.list;
         let longest = list.commands.len() | list.bindings.len() | list.bound_groups.len();

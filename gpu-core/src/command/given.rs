@@ -1,6 +1,6 @@
 //! Bindings that are given with a command, by name or by number.
 
-use super::{dispatch::Resolved, scope::Scoped};
+use super::scope::Scoped;
 use crate::{
     Binding, BindingError, BindingLocation, BindingType, BufferBindingType, Encoder, Result,
     backend::{Bound, BufferRange, Span},
@@ -64,7 +64,7 @@ impl Encoder {
         &mut self,
         interface: &Interface,
         given: &[(impl BindingKey, Binding)],
-    ) -> Result<Resolved> {
+    ) -> Result<()> {
         let mut matched = 0;
         let mut find = |name: &str, location| {
             let mut matches = given.iter().filter(|(key, _)| key.matches(name, location));
@@ -100,11 +100,11 @@ impl Encoder {
         }
 
         let widening = self.device().driver().needs.widening;
-        let widened = self.scope.check(&interface.label, &self.recorder, widening)?;
+        self.scope.check(&interface.label, &self.recorder, widening)?;
         let list = &mut self.recorder.list;
         let padding =
             std::iter::repeat_n(0, interface.layout.immediate_size as usize - value.len());
-        let bound = Bound {
+        self.scope.bound = Bound {
             bindings: Span::append(
                 &mut list.bindings,
                 self.scope.entries.iter().map(|it| it.range),
@@ -112,7 +112,8 @@ impl Encoder {
             immediates: Span::append(&mut list.immediates, value.iter().copied().chain(padding)),
             ..Bound::default()
         };
-        Ok(Resolved { bound, widened, fits_layout: interface.layout.automatic })
+        self.scope.fits_layout = interface.layout.automatic;
+        Ok(())
     }
 
     #[inline]

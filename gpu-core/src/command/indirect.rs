@@ -195,15 +195,14 @@ impl Encoder {
         }
 
         let commands = &mut self.recorder.list.commands;
-        let mut merged = Vec::with_capacity(commands.len() + inserted.len());
-        let mut copied = 0;
-        for (position, dispatch) in inserted {
-            merged.extend_from_slice(&commands[copied..position]);
-            merged.push(Command::Dispatch(dispatch));
-            copied = position;
+        // From the back, so that each command moves once.
+        let mut end = commands.len();
+        commands.resize(end + inserted.len(), Command::PopDebugGroup);
+        for (earlier, &(position, dispatch)) in inserted.iter().enumerate().rev() {
+            commands.copy_within(position..end, position + earlier + 1);
+            commands[position + earlier] = Command::Dispatch(dispatch);
+            end = position;
         }
-        merged.extend_from_slice(&commands[copied..]);
-        *commands = merged;
         Ok(Some(report))
     }
 

@@ -147,8 +147,9 @@ impl ComputePass<'_> {
             self.kernel.ok_or_else(|| CommandError::NoPipeline { encoder: encoder.label() })?;
         // Lent out instead of cloned: threads that share a pipeline would fight over its count.
         let kernels = std::mem::take(&mut encoder.kernels);
-        let resolved = encoder.resolve_set(&kernels[index].interface);
-        let result = resolved.and_then(|resolved| encoder.launch(&kernels[index], resolved, size));
+        let kernel = &kernels[index];
+        let result =
+            encoder.resolve_set(&kernel.interface).and_then(|()| encoder.launch(kernel, size));
         encoder.kernels = kernels;
         result
     }

@@ -3,8 +3,6 @@
 //! Commands keep their order. The planner holds what has been touched since the last barrier; a
 //! command that conflicts with any of it gets one global barrier, which clears it all.
 
-use smallvec::SmallVec;
-
 use super::ranges::Ranges;
 use crate::backend::{Access, Barrier, CommandList, Stages};
 
@@ -13,7 +11,7 @@ pub(super) fn plan_barriers(list: &CommandList) -> Vec<Barrier> {
         return Vec::new();
     }
     let mut planner = Planner::new(list.buffers.len());
-    let mut accesses = SmallVec::<[Access; 8]>::new();
+    let mut accesses = Vec::new();
     for (index, command) in list.commands.iter().enumerate() {
         accesses.clear();
         list.accesses(command, |access| accesses.push(access));

@@ -7,7 +7,8 @@ use std::{collections::BTreeMap, ops::Range};
 pub(super) struct Ranges {
     latest: Range<u64>,
     /// Disjoint ranges, as each start's end. They may overlap `latest`.
-    earlier: BTreeMap<u64, u64>,
+    #[expect(clippy::box_collection, reason = "a list has two sets for each buffer, most unused")]
+    earlier: Option<Box<BTreeMap<u64, u64>>>,
 }
 
 #[inline]
@@ -18,19 +19,13 @@ pub(super) fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
 impl Ranges {
     #[inline]
     pub fn clear(&mut self) {
-        self.latest = 0..0;
-        if !self.earlier.is_empty() {
-            self.earlier.clear();
-        }
+        *self = Self::default();
     }
 
     #[inline]
     pub fn overlaps(&self, range: &Range<u64>) -> bool {
-        let in_earlier = || {
-            let last = self.earlier.range(..range.end).next_back();
-            last.is_some_and(|(_, &end)| range.start < end)
-        };
-        overlap(&self.latest, range) || (!self.earlier.is_empty() && in_earlier())
+        let last = self.earlier.as_ref().and_then(|earlier| earlier.range(..range.end).next_back());
+        overlap(&self.latest, range) || last.is_some_and(|(_, &end)| range.start < end)
     }
 
     #[inline]
@@ -46,12 +41,13 @@ impl Ranges {
     }
 
     fn merge(&mut self, Range { mut start, mut end }: Range<u64>) {
-        while let Some((&other_start, &other_end)) = self.earlier.range(..=end).next_back()
+        let earlier = self.earlier.get_or_insert_default();
+        while let Some((&other_start, &other_end)) = earlier.range(..=end).next_back()
             && start <= other_end
         {
-            self.earlier.remove(&other_start);
+            earlier.remove(&other_start);
             (start, end) = (start.min(other_start), end.max(other_end));
         }
-        self.earlier.insert(start, end);
+        earlier.insert(start, end);
     }
 }

@@ -1,7 +1,8 @@
 //! Builds a command list from commands that are already valid.
 
-use std::sync::Arc;
+use std::{mem::take, ops::RangeInclusive, sync::Arc};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{indirect::Report, plan::plan_barriers};
@@ -27,20 +28,35 @@ pub(super) struct Indices(FxHashMap<usize, u32>);
 impl Indices {
     #[inline]
     pub fn of<T>(&mut self, object: &Arc<T>, table: &mut Vec<Arc<T>>) -> u32 {
-        *self.0.entry(Arc::as_ptr(object).addr()).or_insert_with(|| {
+        let address = Arc::as_ptr(object).addr();
+        if table.last().is_some_and(|last| Arc::ptr_eq(last, object)) {
+            return table.len() as u32 - 1;
+        }
+        *self.0.entry(address).or_insert_with(|| {
             table.push(object.clone());
             table.len() as u32 - 1
         })
     }
 }
 
+/// The emptied tables of recent long lists. Growing new ones, page by page, would cost more than
+/// filling them does.
+static SPARE: Mutex<Vec<Recorder>> = Mutex::new(Vec::new());
+const MOST_SPARE: usize = 16;
+const WORTH_KEEPING: RangeInclusive<usize> = 256..=16384;
+
 impl Recorder {
-    #[inline]
+    /// An empty recorder, with room to spare if an earlier list has left any.
+    pub fn reused() -> Self {
+        SPARE.lock().pop().unwrap_or_default()
+    }
+
+    #[inline(always)]
     pub fn push(&mut self, command: Command) {
         self.list.commands.push(command);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn range(&mut self, region: Region) -> BufferRange {
         let buffer = self.indices.of(region.buffer, &mut self.list.buffers);
         BufferRange { buffer, offset: region.start, size: region.size() }
@@ -90,7 +106,14 @@ impl Recorder {
         if needs.barriers {
             list.barriers = plan_barriers(&list);
         }
-        Recording { translated: None, list, writes, report: None, _leases: leases }
+        Recording {
+            translated: None,
+            list,
+            indices: self.indices,
+            writes,
+            report: None,
+            _leases: leases,
+        }
     }
 }
 
@@ -98,6 +121,8 @@ impl Recorder {
 pub(crate) struct Recording {
     pub translated: Option<Box<dyn backend::CommandBuffer>>,
     pub list: CommandList,
+    /// Kept only to be reused.
+    indices: Indices,
     /// Whether each buffer is written; `None` for one that no command touches.
     writes: Vec<Option<bool>>,
     /// Where the verdicts on its indirect commands will be.
@@ -114,5 +139,19 @@ impl Recording {
 
     pub fn work(&self) -> backend::Work<'_> {
         backend::Work { list: &self.list, translated: self.translated.as_deref() }
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        if WORTH_KEEPING.contains(&self.list.commands.capacity()) {
+            self.list.clear();
+            self.indices.0.clear();
+            let mut spare = SPARE.lock();
+            if spare.len() < MOST_SPARE {
+                let (list, indices) = (take(&mut self.list), take(&mut self.indices));
+                spare.push(Recorder { list, indices });
+            }
+        }
     }
 }

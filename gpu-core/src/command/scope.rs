@@ -1,15 +1,25 @@
-//! The rules on binding one buffer more than once in a command.
+//! What a command binds, and the rules on binding one buffer more than once.
 
 use super::{Recorder, ranges::overlap};
 use crate::{
-    BindingError, BindingLocation, BufferBindingType, Label, Result, backend::BufferRange,
+    BindingError, BindingLocation, BufferBindingType, Label, Result,
+    backend::{Bound, BufferRange},
     error::ensure,
 };
 
-/// Every buffer range that a command binds, whether or not its shader uses it.
+/// What the next command binds. It is filled in place, since passing it round by value would take a
+/// third of the time of recording.
 #[derive(Default)]
 pub(super) struct Scope {
+    /// As recorded. The command adds its pipeline.
+    pub bound: Bound,
+    /// Whether that covers the pipeline's own layout. Given bindings cover only an automatic one.
+    pub fits_layout: bool,
+    /// Every buffer range, whether or not the shader uses it.
     pub entries: Vec<Scoped>,
+    /// Where the backend needs widening, the read-only storage bindings that share a buffer with a
+    /// writable one.
+    pub widened: Vec<BindingLocation>,
 }
 
 #[derive(Clone, Copy)]
@@ -22,17 +32,11 @@ pub(super) struct Scoped {
 }
 
 impl Scope {
-    /// Checks the entries against each other. Where the backend needs `widening`, returns the
-    /// read-only storage bindings that share a buffer with a writable one.
+    /// Checks the entries against each other, and works out [`widened`](Self::widened).
     #[inline]
-    pub fn check(
-        &self,
-        pipeline: &Label,
-        recorder: &Recorder,
-        widening: bool,
-    ) -> Result<Vec<BindingLocation>> {
-        let mut widened = Vec::new();
-        for writable in self.writable() {
+    pub fn check(&mut self, pipeline: &Label, recorder: &Recorder, widening: bool) -> Result<()> {
+        self.widened.clear();
+        for writable in writable(&self.entries) {
             let buffer = || recorder.region(writable.range).label();
             let others = self.entries.iter().filter(|other| {
                 other.range.buffer == writable.range.buffer && other.location != writable.location
@@ -52,11 +56,11 @@ impl Scope {
                     }
                 );
                 if widening && other.ty == BufferBindingType::ReadOnlyStorage {
-                    widened.push(other.location);
+                    self.widened.push(other.location);
                 }
             }
         }
-        Ok(widened)
+        Ok(())
     }
 
     /// Checks that the command can also read `range` in another `role`.
@@ -68,16 +72,16 @@ impl Scope {
         role: &'static str,
     ) -> Result<()> {
         ensure!(
-            self.writable().all(|entry| entry.range.buffer != range.buffer),
+            writable(&self.entries).all(|entry| entry.range.buffer != range.buffer),
             conflict(pipeline, recorder.region(range).label(), role)
         );
         Ok(())
     }
+}
 
-    #[inline]
-    fn writable(&self) -> impl Iterator<Item = &Scoped> {
-        self.entries.iter().filter(|entry| entry.ty == BufferBindingType::Storage)
-    }
+#[inline]
+fn writable(entries: &[Scoped]) -> impl Iterator<Item = &Scoped> {
+    entries.iter().filter(|entry| entry.ty == BufferBindingType::Storage)
 }
 
 fn conflict(pipeline: &Label, buffer: Label, other: &'static str) -> BindingError {

@@ -82,12 +82,18 @@ impl fmt::Debug for Label {
 macro_rules! ensure {
     ($rule:expr, $error:expr $(,)?) => {
         if !$rule {
-            std::hint::cold_path();
-            return Err($error.into());
+            return Err($crate::error::cold(|| $error));
         }
     };
 }
 pub(crate) use ensure;
+
+/// Builds an error out of line, so that the check round it stays small enough to inline.
+#[cold]
+#[inline(never)]
+pub(crate) fn cold<E: Into<Error>>(error: impl FnOnce() -> E) -> Error {
+    error().into()
+}
 
 /// Shows items one to a line, indented.
 fn lines(items: &[impl fmt::Display]) -> String {

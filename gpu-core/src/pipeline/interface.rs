@@ -68,7 +68,7 @@ impl Interface {
             BindingError::TypeMismatch {
                 pipeline: self.label.clone(),
                 variable: name.to_owned(),
-                element: element.name,
+                element: (element.name)(),
                 layout: shape.description.clone(),
             }
         );

@@ -126,7 +126,7 @@ impl<T: Pod> Buffer<T> {
 
     /// The same memory as elements of another type. Casting to `u8` opts out of type checks.
     pub fn cast<U: Pod>(&self) -> Result<Buffer<U>> {
-        let (size, element) = (self.size(), Element::of::<U>().name);
+        let (size, element) = (self.size(), std::any::type_name::<U>());
         ensure!(
             size.is_multiple_of(size_of::<U>() as u64),
             BufferError::Cast { buffer: self.object.label.clone(), size, element }

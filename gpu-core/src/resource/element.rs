@@ -4,7 +4,8 @@ use naga::{Scalar, ScalarKind};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Element {
-    pub name: &'static str,
+    /// A function, which keeps this small enough to copy for every binding.
+    pub name: fn() -> &'static str,
     pub size: u32,
     pub kind: ElementKind,
 }
@@ -43,7 +44,11 @@ impl Element {
             "f64" => scalars(ScalarKind::Float, 8),
             _ => ElementKind::Struct,
         };
-        Self { name, size: size_of::<T>().try_into().unwrap_or(u32::MAX), kind }
+        Self {
+            name: std::any::type_name::<T>,
+            size: size_of::<T>().try_into().unwrap_or(u32::MAX),
+            kind,
+        }
     }
 }
 

@@ -19,7 +19,7 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    #[inline]
+    #[inline(always)]
     pub fn fits(&self, element: &Element) -> bool {
         match element.kind {
             ElementKind::Bytes => true,
