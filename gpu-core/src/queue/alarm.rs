@@ -9,7 +9,7 @@ use std::{
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::{DeviceError, QueueKind, Result, backend::driver::Driver};
+use crate::{DeviceError, Error, QueueKind, Result, backend::driver::Driver};
 
 pub(super) struct Alarm(Arc<Shared>);
 
@@ -26,6 +26,8 @@ struct Shared {
 #[derive(Default)]
 struct State {
     wakers: BTreeMap<Ticket, Waker>,
+    /// Why the wait failed, for each ticket that was woken by that.
+    failures: BTreeMap<Ticket, Error>,
     tickets: u64,
     thread: Option<JoinHandle<()>>,
     closed: bool,
@@ -54,10 +56,13 @@ impl Alarm {
         Ok(ticket)
     }
 
-    pub fn cancel(&self, ticket: Ticket) {
+    /// Gives up a ticket, and returns the error that woke it, if one did.
+    pub fn cancel(&self, ticket: Ticket) -> Result<()> {
+        let mut state = self.0.state.lock();
+        let (waker, failure) = (state.wakers.remove(&ticket), state.failures.remove(&ticket));
         // Dropping a waker can drop a task and its futures, so the lock goes first.
-        let waker = self.0.state.lock().wakers.remove(&ticket);
-        drop(waker);
+        drop((state, waker));
+        failure.map_or(Ok(()), Err)
     }
 }
 
@@ -67,11 +72,13 @@ impl Shared {
             // Never further than the next value, since a sleep cannot be cut short for a new future.
             let next = earliest.min(self.driver.known_completed(self.queue) + 1);
             let reached = (self.driver.wait(self.queue, next, None))
-                .and_then(|_| self.driver.poll(self.queue))
-                .unwrap_or(u64::MAX);
+                .and_then(|_| self.driver.poll(self.queue));
             let mut state = self.state.lock();
-            let later = state.wakers.split_off(&(reached, u64::MAX));
+            let later = state.wakers.split_off(&(*reached.as_ref().unwrap_or(&u64::MAX), u64::MAX));
             let due = std::mem::replace(&mut state.wakers, later);
+            if let Err(error) = reached {
+                state.failures.extend(due.keys().map(|&ticket| (ticket, error.clone())));
+            }
             drop(state);
             due.into_values().for_each(Waker::wake);
         }

@@ -59,10 +59,9 @@ pub struct SubmissionFuture {
 }
 
 impl SubmissionFuture {
-    fn cancel_alarm(&mut self) {
-        if let Some((queue, ticket)) = self.ticket.take() {
-            self.submission.device.0.queues.alarms[queue as usize].cancel(ticket);
-        }
+    fn cancel_alarm(&mut self) -> Result<()> {
+        let alarms = &self.submission.device.0.queues.alarms;
+        self.ticket.take().map_or(Ok(()), |(queue, ticket)| alarms[queue as usize].cancel(ticket))
     }
 }
 
@@ -70,7 +69,7 @@ impl Future for SubmissionFuture {
     type Output = Result<()>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        self.cancel_alarm();
+        self.cancel_alarm()?;
         let Self { submission: Submission { point, device }, ticket } = &mut *self;
         device.driver().alive()?;
         for queue in QueueKind::ALL {
@@ -86,6 +85,6 @@ impl Future for SubmissionFuture {
 
 impl Drop for SubmissionFuture {
     fn drop(&mut self) {
-        self.cancel_alarm();
+        _ = self.cancel_alarm();
     }
 }
