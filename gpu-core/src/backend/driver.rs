@@ -32,6 +32,9 @@ pub(crate) fn adapters(backend: &dyn Backend, validation: bool) -> Result<Vec<Bo
 pub(crate) struct DeviceId(u64);
 
 impl DeviceId {
+    /// That of no device.
+    pub const NONE: Self = Self(u64::MAX);
+
     /// Checks that an object of the device `owner` is one of this device's.
     #[inline]
     pub fn owns(self, owner: Self, kind: &'static str, label: &Label) -> Result<()> {

@@ -5,7 +5,7 @@ use std::sync::atomic::{
     Ordering::{Acquire, Relaxed},
 };
 
-use super::{BindGroup, Buffer, ComputePipeline, Slot, driver::DeviceId};
+use super::{BindGroup, Buffer, BufferDescriptor, ComputePipeline, Slot, driver::DeviceId};
 use crate::{BufferError, BufferUsages, Label, QueueKind, error::ensure};
 
 /// A buffer.
@@ -25,6 +25,20 @@ pub struct BufferObject {
 }
 
 impl BufferObject {
+    /// For a backend that wraps another, to put the inner one's buffers in the lists that it passes on.
+    pub fn new(raw: Box<dyn Buffer>, descriptor: &BufferDescriptor) -> Self {
+        Self {
+            raw,
+            label: descriptor.label.into(),
+            size: descriptor.size,
+            usages: descriptor.usages,
+            device: DeviceId::NONE,
+            history: History::default(),
+            needs_zeroing: false.into(),
+            mapped: false.into(),
+        }
+    }
+
     /// The size of the backend's buffer.
     pub(crate) fn padded_size(&self) -> u64 {
         padded(self.size)

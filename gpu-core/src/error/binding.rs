@@ -1,8 +1,11 @@
+use strum::{IntoStaticStr, VariantNames};
+
 use super::Label;
 use crate::{BindingLocation, ShaderStages};
 
 /// Errors in a bind group layout or a pipeline layout, explicit or automatic.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum LayoutError {
     #[error("layout {layout} has binding {binding} twice")]
@@ -24,7 +27,8 @@ pub enum LayoutError {
 }
 
 /// Errors in what is bound, in a bind group or for a command.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum BindingError {
     #[error(

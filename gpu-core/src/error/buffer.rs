@@ -1,8 +1,11 @@
+use strum::{IntoStaticStr, VariantNames};
+
 use super::Label;
 use crate::BufferUsages;
 
 /// Errors in creating, writing, reading, copying and mapping buffers. Sizes are in bytes.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum BufferError {
     #[error("buffer {buffer} of {size} bytes is over max_buffer_size, {limit}")]

@@ -1,10 +1,13 @@
 use std::fmt;
 
+use strum::{IntoStaticStr, VariantNames};
+
 use super::{Label, lines};
 use crate::QueueKind;
 
 /// Errors in recording and submitting commands.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum CommandError {
     #[error("a pass of encoder {encoder} has no pipeline set")]

@@ -1,10 +1,13 @@
 use std::time::Duration;
 
+use strum::{IntoStaticStr, VariantNames};
+
 use super::{Label, lines};
 use crate::Capabilities;
 
 /// Errors in choosing, opening and running a device.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum DeviceError {
     #[error("there is no backend '{requested}'; this program was built with: {}", .built.join(", "))]

@@ -1,4 +1,6 @@
 //! One error for each rule. The call that breaks a rule returns its error and has no effect.
+//!
+//! The enums list their variants' names, so that the conformance suite can demand a case for each.
 
 #![allow(missing_docs, reason = "each variant's message documents it and its fields")]
 
@@ -20,7 +22,7 @@ pub use pipeline::{PipelineError, ShaderError};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Everything that can go wrong, by area.
-#[derive(Clone, PartialEq, thiserror::Error)]
+#[derive(Clone, PartialEq, thiserror::Error, strum::VariantNames)]
 #[non_exhaustive]
 pub enum Error {
     #[error(transparent)]

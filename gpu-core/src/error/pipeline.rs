@@ -1,8 +1,11 @@
+use strum::{IntoStaticStr, VariantNames};
+
 use super::Label;
 use crate::{BindingLocation, BindingType, ShaderStages};
 
 /// Errors in a shader's source.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum ShaderError {
     #[error("shader {shader} does not parse:\n{report}")]
@@ -12,7 +15,8 @@ pub enum ShaderError {
 }
 
 /// Errors in creating a pipeline.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum PipelineError {
     #[error("shader {shader} has no {stage} entry point{}; it has {found:?}", named(.name))]
