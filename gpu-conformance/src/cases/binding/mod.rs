@@ -1,0 +1,7 @@
+//! What a dispatch binds.
+
+mod given;
+mod group;
+mod immediates;
+
+modules!(given, group, immediates);

@@ -1,0 +1,222 @@
+//! Running out of memory and losing the device, at each backend call in turn.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+};
+
+use strum::VariantArray;
+
+use super::{support::*, threads::round_trip};
+use crate::wrapper::{Call, Hooks};
+
+pub(super) fn register(suite: &mut Suite) {
+    // Listing adapters is `adapter/no_adapter`.
+    for &call in Call::VARIANTS.iter().filter(|&&call| call != Call::Adapters) {
+        let name: &str = call.into();
+        suite.add(format!("faults/out_of_memory_at/{name}"), move |gpu| {
+            each_in_turn(gpu, call, DeviceError::OutOfMemory)
+        });
+        suite
+            .add(format!("faults/lost_at/{name}"), move |gpu| each_in_turn(gpu, call, unplugged()));
+    }
+    rules!(suite, DeviceError: out_of_memory, lost, backend);
+    case!(suite: really_out_of_memory).alone();
+}
+
+fn unplugged() -> DeviceError {
+    DeviceError::Lost { reason: "unplugged".into() }
+}
+
+/// Fails one kind of call once it has let some through, until it is healed.
+struct Failing {
+    call: Call,
+    error: DeviceError,
+    spared: AtomicUsize,
+    fired: AtomicBool,
+}
+
+impl Failing {
+    fn new(call: Call, error: DeviceError) -> Arc<Self> {
+        Arc::new(Self { call, error, spared: usize::MAX.into(), fired: false.into() })
+    }
+
+    fn arm(&self, spared: usize) {
+        self.fired.store(false, Relaxed);
+        self.spared.store(spared, Relaxed);
+    }
+
+    fn heal(&self) {
+        self.spared.store(usize::MAX, Relaxed);
+    }
+
+    /// Runs a step. If it runs out of memory it has had no effect, so it runs again once healed.
+    fn attempt<T>(&self, step: impl Fn() -> Result<T>) -> Result<T> {
+        match step() {
+            Err(Error::Device(DeviceError::OutOfMemory)) if self.fired.load(Relaxed) => {
+                self.heal();
+                step()
+            }
+            result => result,
+        }
+    }
+}
+
+impl Hooks for Arc<Failing> {
+    fn before(&self, call: Call) -> backend::Result<()> {
+        if call == self.call
+            && self.spared.fetch_update(Relaxed, Relaxed, |it| it.checked_sub(1)).is_err()
+        {
+            self.fired.store(true, Relaxed);
+            return Err(self.error.clone());
+        }
+        Ok(())
+    }
+
+    /// Otherwise it would be up to the GPU's speed whether there is a wait.
+    fn runs_late(&self) -> bool {
+        self.call == Call::Wait
+    }
+}
+
+/// A waiter asks for a queue's progress any number of times.
+const MOST_TURNS: usize = 16;
+
+fn each_in_turn(gpu: &Gpu, call: Call, error: DeviceError) -> Outcome {
+    let failing = Failing::new(call, error.clone());
+    let adapter = gpu.wrapped_adapter(failing.clone())?;
+    let holders = Arc::strong_count(&failing);
+    for turn in 0..if call == Call::Completed { MOST_TURNS } else { usize::MAX } {
+        failing.arm(turn);
+        gpu.step(format_args!("failing from call {turn}"), || {
+            match program(&adapter, &failing) {
+                Err(Error::Device(lost @ DeviceError::Lost { .. })) => same(lost, error.clone())?,
+                result => same_elements(&result?, &plus(&pattern(BLOCK, 1), 6))?,
+            }
+            check!(
+                Arc::strong_count(&failing) == holders,
+                "the device or one of its objects leaked"
+            );
+            Ok(())
+        })?;
+        if !failing.fired.load(Relaxed) {
+            return if turn > 0 { Ok(()) } else { skip("the backend needs no such call") };
+        }
+    }
+    Ok(())
+}
+
+/// Makes every kind of backend call, and adds 6 to a pattern.
+fn program(adapter: &Adapter, failing: &Failing) -> Result<Vec<u32>> {
+    let device = failing.attempt(|| adapter.open(&Options::default()))?;
+    let result = steps(&device, failing);
+    failing.heal();
+    result
+}
+
+fn steps(device: &Device, failing: &Failing) -> Result<Vec<u32>> {
+    let [main, compute] = device.queues();
+    let pipeline = failing.attempt(|| device.compute_pipeline(INCREMENT))?;
+    // Too large to be written in place.
+    let large = failing.attempt(|| device.buffer::<u32>(MIB))?;
+    let data = large.slice(..BLOCK);
+    let group = failing.attempt(|| group_for(device, &pipeline, &[(0, data.binding())]))?;
+    let arguments = failing.attempt(|| device.buffer_from(&[1u32; 3]))?;
+    let readback = failing
+        .attempt(|| device.buffer_for(BufferUsages::MAP_READ | BufferUsages::COPY_DST, BLOCK))?;
+    failing.attempt(|| main.write(&large, 0, &pattern(BLOCK, 1)))?;
+
+    let twice = |encoder: &mut Encoder| {
+        pass_of(encoder, &pipeline, &group, &[])?;
+        encoder.dispatch_workgroups_indirect(&pipeline, &[(0, data.binding())], &arguments)
+    };
+    let done = failing.attempt(|| main.run(twice))?;
+    failing.attempt(|| done.wait())?;
+    let replay = failing.attempt(|| compute.record(twice)?.into_replay())?;
+    failing.attempt(|| compute.submit(&replay))?;
+    failing.attempt(|| pollster::block_on(data.read_async()))?;
+    failing.attempt(|| compute.submit(&replay))?;
+    failing.attempt(|| main.run(|encoder| encoder.copy_buffer(data, &readback)))?;
+    failing.attempt(|| data.read())?;
+    failing.attempt(|| Ok(readback.map_read()?.to_vec()))
+}
+
+/// A failure that leaves the device usable.
+fn passing_failure(gpu: &Gpu, rule: &Rule, error: DeviceError) -> Outcome {
+    let failing = Failing::new(Call::CreateBuffer, error.clone());
+    let device = gpu.open_wrapped(failing.clone())?;
+    failing.arm(0);
+    same(rule.refuses(device.buffer::<u32>(1))?, error.into())?;
+    failing.heal();
+    holds(&rule.accepts(device.buffer::<u32>(1))?, &[0])
+}
+
+fn out_of_memory(gpu: &Gpu, rule: &Rule) -> Outcome {
+    passing_failure(gpu, rule, DeviceError::OutOfMemory)
+}
+
+fn backend(gpu: &Gpu, rule: &Rule) -> Outcome {
+    passing_failure(gpu, rule, DeviceError::Backend { message: "a hiccup".into() })
+}
+
+/// Every pending and later call fails with one error, although the backend would now succeed.
+fn lost(gpu: &Gpu, rule: &Rule) -> Outcome {
+    let failing = Failing::new(Call::Wait, unplugged());
+    let device = gpu.open_wrapped(failing.clone())?;
+    let (pipeline, data) = (device.compute_pipeline(INCREMENT)?, device.buffer::<u32>(1)?);
+    let readback = device.buffer_for::<u32>(BufferUsages::MAP_READ, 1)?;
+    let layout = pipeline.get_bind_group_layout(0)?;
+    let replay = device.queue().record(|it| increment(it, &pipeline, &data))?.into_replay()?;
+    let finished = device.queue().submit(&replay)?;
+    rule.accepts(finished.wait())?;
+    let (pending, read, mut encoder) =
+        (device.queue().submit(&replay)?, data.read_async(), device.encoder());
+
+    failing.arm(0);
+    rule.refuses(pollster::block_on(pending.clone().into_future()))?;
+    failing.heal();
+    let results = [
+        pollster::block_on(read).map(drop),
+        pending.wait(),
+        pending.is_done().map(drop),
+        finished.wait(),
+        device.wait_idle(),
+        device.compute_queue().wait_idle(),
+        device.queue().submit(&replay).map(drop),
+        device.queue().write(&data, 0, &[1]),
+        data.read().map(drop),
+        readback.map_read().map(drop),
+        device.buffer::<u32>(1).map(drop),
+        device.create_shader_module("", NOTHING).map(drop),
+        device.create_bind_group_layout("", &[]).map(drop),
+        device.create_bind_group("", &layout, &[(0, data.binding())]).map(drop),
+        pipeline_layout(&device, &[], 0).map(drop),
+        increment(&mut encoder, &pipeline, &data),
+        encoder.finish().map(drop),
+    ];
+    same_elements(&results, &vec![Err(unplugged().into()); results.len()])
+}
+
+fn really_out_of_memory(gpu: &Gpu) -> Outcome {
+    if gpu.info().kind != AdapterKind::Discrete {
+        return skip(
+            "the device's memory is the system's, which ends programs instead of refusing them",
+        );
+    }
+    if !gpu.settings.exclusive {
+        return skip("it takes all of the device's memory; pass --exclusive");
+    }
+    let (adder, size) = (gpu.pipeline(ADD)?, gpu.limits().max_buffer_size.min(1 << 30) as usize);
+    let mut held = Vec::new();
+    let error = loop {
+        check!(held.len() < 1 << 12, "{} buffers of {size} bytes all fitted", held.len());
+        match gpu.step(held.len(), || Ok(gpu.buffer::<u8>(size)))? {
+            Ok(buffer) => held.push(buffer),
+            Err(error) => break error,
+        }
+    };
+    same(error, DeviceError::OutOfMemory.into())?;
+    held.clear();
+    holds(gpu.buffer::<u8>(size)?.slice(size - 4..), &[0; 4])?;
+    round_trip(gpu, &gpu.queue(), &adder, 10)
+}

@@ -1,0 +1,82 @@
+//! The cases. A case is a function of a [`Gpu`](crate::gpu::Gpu), named for its module and itself,
+//! that its file's `register` lists.
+
+use std::sync::LazyLock;
+
+use crate::case::{Case, Suite};
+
+mod support;
+
+/// Declares a `register` that calls each module's.
+macro_rules! modules {
+    ($($module:ident),+ $(,)?) => {
+        pub(super) fn register(suite: &mut $crate::case::Suite) {
+            $($module::register(suite);)+
+        }
+    };
+}
+
+mod adapter;
+mod arena;
+mod asynchronous;
+mod binding;
+mod buffer;
+mod debug;
+mod dispatch;
+mod faults;
+mod hazard;
+mod indirect;
+mod layer;
+mod lifetime;
+mod load;
+mod pipeline;
+mod queue;
+mod random;
+mod replay;
+mod threads;
+
+modules! {
+    adapter,
+    arena,
+    asynchronous,
+    binding,
+    buffer,
+    debug,
+    dispatch,
+    faults,
+    hazard,
+    indirect,
+    layer,
+    lifetime,
+    load,
+    pipeline,
+    queue,
+    random,
+    replay,
+    threads,
+}
+
+/// Every case, in order of name.
+pub fn all() -> &'static [Case] {
+    static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
+        let mut suite = Suite::default();
+        register(&mut suite);
+        suite.cases.sort_by(|a, b| a.name.cmp(&b.name));
+        suite.cases
+    });
+    &CASES
+}
+
+pub fn find(name: &str) -> Option<&'static Case> {
+    all().binary_search_by(|case| case.name.as_str().cmp(name)).ok().map(|index| &all()[index])
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_two_cases_share_a_name() {
+        for [a, b] in super::all().array_windows() {
+            assert_ne!(a.name, b.name);
+        }
+    }
+}

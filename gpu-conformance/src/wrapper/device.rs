@@ -1,0 +1,199 @@
+//! The wrapper's device, and the objects whose own calls can fail. The others are not wrapped.
+
+use std::{
+    ptr::NonNull,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use gpu_core::{
+    BindGroupLayoutEntry, DeviceError, QueueKind,
+    backend::{
+        BindGroup, BindGroupEntry, BindGroupLayout, Buffer, BufferDescriptor, BufferObject,
+        CommandBuffer, CommandList, ComputePipeline, ComputePipelineDescriptor, Device, HostAccess,
+        Needs, PipelineLayout, Queue, Result, downcast,
+    },
+};
+use parking_lot::Mutex;
+
+use super::{
+    Call, Hooks,
+    queue::{Backlog, WrappedQueue},
+};
+
+pub(super) struct Shared {
+    pub backlog: Mutex<Backlog>,
+    /// The last value submitted to each inner queue.
+    pub submitted: [AtomicU64; 2],
+    pub inner: Box<dyn Device>,
+    pub hooks: Box<dyn Hooks>,
+}
+
+impl Shared {
+    /// Asks the hooks whether a call may go ahead. The front end frees everything once a device is
+    /// lost, so a pretended loss first lets the real work finish.
+    pub fn before(&self, call: Call) -> Result<()> {
+        let verdict = self.hooks.before(call);
+        if let Err(DeviceError::Lost { .. }) = verdict {
+            for kind in [QueueKind::Main, QueueKind::Compute] {
+                if let value @ 1.. = self.submitted[kind as usize].load(Relaxed) {
+                    // SAFETY: the value has been submitted.
+                    unsafe { self.inner.queue(kind).wait(value, None) }?;
+                }
+            }
+        }
+        verdict
+    }
+
+    /// The list as the hooks want it, with the inner backend's buffers.
+    pub fn unwrap(&self, list: &CommandList) -> CommandList {
+        let mut list = list.clone();
+        self.hooks.list(&mut list);
+        for buffer in &mut list.buffers {
+            *buffer = downcast::<WrappedBuffer>(&*buffer.raw).inner.clone();
+        }
+        list
+    }
+}
+
+pub(super) struct WrappedDevice {
+    queues: [WrappedQueue; 2],
+    shared: Arc<Shared>,
+}
+
+impl WrappedDevice {
+    pub fn new(inner: Box<dyn Device>, hooks: impl Hooks) -> Self {
+        let (backlog, submitted) = Default::default();
+        let shared = Arc::new(Shared { backlog, submitted, inner, hooks: Box::new(hooks) });
+        let queues = [QueueKind::Main, QueueKind::Compute];
+        Self { queues: queues.map(|kind| WrappedQueue { kind, shared: shared.clone() }), shared }
+    }
+}
+
+impl Drop for WrappedDevice {
+    /// A lost device can leave lists behind, whose bind groups hold buffers that hold this backlog.
+    fn drop(&mut self) {
+        *self.shared.backlog.lock() = Backlog::default();
+    }
+}
+
+// SAFETY: it passes calls on; see `Hooks` for what they may change.
+unsafe impl Device for WrappedDevice {
+    fn needs(&self) -> Needs {
+        let mut needs = self.shared.inner.needs();
+        self.shared.hooks.needs(&mut needs);
+        needs
+    }
+
+    fn queue(&self, kind: QueueKind) -> &dyn Queue {
+        &self.queues[kind as usize]
+    }
+
+    unsafe fn create_buffer(&self, descriptor: &BufferDescriptor) -> Result<Box<dyn Buffer>> {
+        self.shared.before(Call::CreateBuffer)?;
+        // SAFETY: the caller's promises are passed on.
+        let raw = unsafe { self.shared.inner.create_buffer(descriptor) }?;
+        let inner = Arc::new(BufferObject::new(raw, descriptor));
+        self.shared.hooks.created(&inner);
+        Ok(Box::new(WrappedBuffer { inner, shared: self.shared.clone() }))
+    }
+
+    unsafe fn create_bind_group_layout(
+        &self,
+        label: &str,
+        entries: &[BindGroupLayoutEntry],
+    ) -> Result<Option<Box<dyn BindGroupLayout>>> {
+        self.shared.before(Call::CreateBindGroupLayout)?;
+        // SAFETY: the caller's promises are passed on.
+        let inner = unsafe { self.shared.inner.create_bind_group_layout(label, entries) }?;
+        Ok(inner.map(|inner| Box::new(WrappedLayout { inner, shared: self.shared.clone() }) as _))
+    }
+
+    unsafe fn create_compute_pipeline(
+        &self,
+        descriptor: &ComputePipelineDescriptor,
+    ) -> Result<Box<dyn ComputePipeline>> {
+        self.shared.before(Call::CreateComputePipeline)?;
+        let mut shader = descriptor.shader.clone();
+        self.shared.hooks.shader(&mut shader);
+        let groups = unwrap_groups(&descriptor.layout);
+        let layout = PipelineLayout { groups: &groups, ..descriptor.layout };
+        let descriptor = ComputePipelineDescriptor { layout, shader: &shader, ..*descriptor };
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.shared.inner.create_compute_pipeline(&descriptor) }
+    }
+
+    unsafe fn create_command_buffer(
+        &self,
+        list: &CommandList,
+        queue: QueueKind,
+    ) -> Result<Option<Box<dyn CommandBuffer>>> {
+        self.shared.before(Call::CreateCommandBuffer)?;
+        if self.shared.hooks.runs_late() {
+            // A borrowed translation could not be held back.
+            return Ok(None);
+        }
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.shared.inner.create_command_buffer(&self.shared.unwrap(list), queue) }
+    }
+}
+
+fn unwrap_groups<'a>(layout: &PipelineLayout<'a>) -> Vec<Option<&'a dyn BindGroupLayout>> {
+    let unwrap = |group: &'a dyn BindGroupLayout| &*downcast::<WrappedLayout>(group).inner;
+    layout.groups.iter().map(|group| group.map(unwrap)).collect()
+}
+
+struct WrappedBuffer {
+    inner: Arc<BufferObject>,
+    shared: Arc<Shared>,
+}
+
+// SAFETY: it passes calls on.
+unsafe impl Buffer for WrappedBuffer {
+    fn host_access(&self) -> HostAccess {
+        self.inner.raw.host_access()
+    }
+
+    unsafe fn map(&self) -> Result<NonNull<u8>> {
+        self.shared.before(Call::Map)?;
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.inner.raw.map() }
+    }
+
+    unsafe fn unmap(&self) {
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.inner.raw.unmap() }
+    }
+}
+
+impl Drop for WrappedBuffer {
+    fn drop(&mut self) {
+        self.shared.hooks.freed(&self.inner);
+    }
+}
+
+struct WrappedLayout {
+    inner: Box<dyn BindGroupLayout>,
+    shared: Arc<Shared>,
+}
+
+// SAFETY: it passes calls on.
+unsafe impl BindGroupLayout for WrappedLayout {
+    unsafe fn create_bind_group(
+        &self,
+        label: &str,
+        entries: &[BindGroupEntry],
+    ) -> Result<Box<dyn BindGroup>> {
+        self.shared.before(Call::CreateBindGroup)?;
+        let entries: Vec<_> = (entries.iter())
+            .map(|entry| {
+                let buffer = &*downcast::<WrappedBuffer>(entry.buffer).inner.raw;
+                BindGroupEntry { buffer, ..*entry }
+            })
+            .collect();
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.inner.create_bind_group(label, &entries) }
+    }
+}
