@@ -40,7 +40,8 @@ impl Buffer {
         let mut requirements = unsafe { device.raw.get_buffer_memory_requirements(handle.raw) };
         requirements.alignment = requirements.alignment.max(MAPPING_ALIGNMENT);
         let placement = match size {
-            _ if usages.intersects(BufferUsages::MAPPING) => Placement::Host,
+            _ if usages.contains(BufferUsages::MAP_READ) => Placement::Readback,
+            _ if usages.contains(BufferUsages::MAP_WRITE) => Placement::Upload,
             ..=SMALL => Placement::DeviceMappable,
             _ => Placement::Device,
         };

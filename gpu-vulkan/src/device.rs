@@ -3,10 +3,6 @@
 use std::{ffi::CString, ops::Deref, sync::Arc};
 
 use ash::{ext::debug_utils, khr::push_descriptor, prelude::VkResult, vk};
-use gpu_allocator::{
-    AllocationSizes,
-    vulkan::{Allocator, AllocatorCreateDesc},
-};
 use gpu_core::{
     QueueKind,
     backend::{self, BufferDescriptor, CommandList, ComputePipelineDescriptor, Needs, Result},
@@ -14,12 +10,8 @@ use gpu_core::{
 use parking_lot::Mutex;
 
 use crate::{
-    adapter::Adapter,
-    buffer::Buffer,
-    command::CommandBuffer,
-    error::{from_allocator, from_vulkan},
-    pipeline::Pipeline,
-    queue::Queue,
+    adapter::Adapter, buffer::Buffer, command::CommandBuffer, error::from_vulkan, memory::Heap,
+    pipeline::Pipeline, queue::Queue,
 };
 
 pub struct Device {
@@ -32,8 +24,8 @@ pub struct Shared {
     pub adapter: Adapter,
     pub push_descriptor: push_descriptor::Device,
     pub debug_utils: Option<debug_utils::Device>,
-    pub allocator: Mutex<Allocator>,
-    /// Last, since the allocator frees its memory when it is dropped.
+    pub heap: Mutex<Heap>,
+    /// Last, since the heap frees its memory when it is dropped.
     pub raw: RawDevice,
 }
 
@@ -77,16 +69,6 @@ impl Device {
             unsafe { instance.create_device(adapter.raw, &info, None) }.map_err(from_vulkan)?,
         );
 
-        let allocator = Allocator::new(&AllocatorCreateDesc {
-            instance: instance.clone(),
-            device: raw.clone(),
-            physical_device: adapter.raw,
-            debug_settings: Default::default(),
-            buffer_device_address: false,
-            allocation_sizes: AllocationSizes::new(128 << 20, 32 << 20)
-                .with_max_device_memblock_size(256 << 20)
-                .with_max_host_memblock_size(128 << 20),
-        });
         let shared = Arc::new(Shared {
             adapter: adapter.clone(),
             push_descriptor: push_descriptor::Device::new(instance, &raw),
@@ -94,7 +76,7 @@ impl Device {
                 .instance
                 .has_debug_utils
                 .then(|| debug_utils::Device::new(instance, &raw)),
-            allocator: Mutex::new(allocator.map_err(from_allocator)?),
+            heap: Mutex::new(Heap::new(adapter, &raw)?),
             raw,
         });
         Ok(Self { queues: Queue::all(&shared)?, shared })

@@ -81,8 +81,8 @@ impl Queue {
     }
 }
 
-// SAFETY: each list ends with a barrier to all later work and to the host, and the semaphore is
-// signalled after it.
+// SAFETY: each list opens with a barrier from all earlier work and ends with one to the host, and the
+// semaphore is signalled after that.
 unsafe impl backend::Queue for Queue {
     unsafe fn submit(&self, work: &[Work], after: u64, signal: u64) -> Result<()> {
         let State { in_flight, pool } = &mut *self.state.lock();

@@ -65,23 +65,26 @@ impl<'a> Translator<'a> {
     ) -> Result<()> {
         (self.commands, self.bound) = (commands, None);
         let label = Some(self.list.label.as_str()).filter(|label| !label.is_empty());
-        if let (0, Some(label)) = (self.next, label) {
-            self.label(label, ash::ext::debug_utils::Device::cmd_begin_debug_utils_label);
+        if self.next == 0 {
+            if let Some(label) = label {
+                self.label(label, ash::ext::debug_utils::Device::cmd_begin_debug_utils_label);
+            }
+            // Indirect arguments come from the list itself, and waiting for them is slow.
+            let earlier = (Stage::ALL_COMMANDS, Access::MEMORY_WRITE);
+            self.barrier(earlier, scope(self.list.stages - Stages::INDIRECT));
         }
         for command in self.list.commands[self.next..].iter().take(count) {
             if let Some(barrier) =
                 self.barriers.first().filter(|it| it.before as usize == self.next)
             {
-                self.barrier(barrier.from, scope(barrier.to));
+                self.barrier(writes(barrier.from), scope(barrier.to));
                 self.barriers = &self.barriers[1..];
             }
             self.command(command, sets)?;
             self.next += 1;
         }
         if self.remaining() == 0 {
-            // One barrier serves both the lists that follow and the host.
-            let everything = Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ;
-            self.barrier(self.list.stages, (Stage::ALL_COMMANDS | Stage::HOST, everything));
+            self.barrier(writes(self.list.stages), (Stage::HOST, Access::HOST_READ));
             if label.is_some() {
                 self.end_label();
             }
@@ -247,11 +250,14 @@ impl<'a> Translator<'a> {
     }
 
     #[inline]
-    fn barrier(&self, from: Stages, (to_stages, to_access): (Stage, Access)) {
-        let (from_stages, from_access) = scope(from);
+    fn barrier(
+        &self,
+        (from_stages, from_access): (Stage, Access),
+        (to_stages, to_access): (Stage, Access),
+    ) {
         let barrier = vk::MemoryBarrier2::default()
             .src_stage_mask(from_stages)
-            .src_access_mask(from_access & WRITES)
+            .src_access_mask(from_access)
             .dst_stage_mask(to_stages)
             .dst_access_mask(to_access);
         let info = vk::DependencyInfo::default().memory_barriers(std::slice::from_ref(&barrier));
@@ -289,8 +295,12 @@ impl<'a> Translator<'a> {
     }
 }
 
-const WRITES: Access =
-    Access::from_raw(Access::TRANSFER_WRITE.as_raw() | Access::SHADER_WRITE.as_raw());
+/// Vulkan's stages for ours, and their writes.
+#[inline]
+fn writes(stages: Stages) -> (Stage, Access) {
+    let (stages, access) = scope(stages);
+    (stages, access & (Access::TRANSFER_WRITE | Access::SHADER_WRITE))
+}
 
 /// Vulkan's stages for ours, and all that they do to memory.
 #[inline]

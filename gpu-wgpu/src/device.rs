@@ -2,6 +2,7 @@
 
 use std::{
     borrow::Cow,
+    cell::Cell,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, OnceLock},
 };
@@ -20,6 +21,11 @@ use crate::{
     translate::CommandBuffer,
 };
 
+thread_local! {
+    /// The first error of this thread's current call. An error scope would take a microsecond more.
+    static ERROR: Cell<Option<wgpu::Error>> = const { Cell::new(None) };
+}
+
 pub struct Device {
     queue: Queue,
     shared: Arc<Shared>,
@@ -37,6 +43,7 @@ impl Device {
         let lost = Arc::new(OnceLock::new());
         let reason = lost.clone();
         raw.set_device_lost_callback(move |_, message| _ = reason.set(message));
+        raw.on_uncaptured_error(Arc::new(|error| ERROR.set(ERROR.take().or(Some(error)))));
         let shared = Arc::new(Shared { raw, lost });
         Self { queue: Queue::new(&shared, queue), shared }
     }
@@ -49,12 +56,8 @@ impl Shared {
 
     /// Makes wgpu calls, and returns the error that they would otherwise panic with.
     pub fn scoped<T>(&self, call: impl FnOnce(&wgpu::Device) -> T) -> Result<T> {
-        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-        let scopes =
-            [Internal, Validation, OutOfMemory].map(|filter| self.raw.push_error_scope(filter));
         let value = call(&self.raw);
-        let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
-        let error = errors.fold(None, Option::or);
+        let error = ERROR.take();
         self.alive()?;
         error.map_or(Ok(value), |error| Err(from_wgpu(error)))
     }

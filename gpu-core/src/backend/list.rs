@@ -120,7 +120,8 @@ pub struct Dispatch {
 pub struct DispatchIndirect {
     /// The pipeline and its bindings.
     pub bound: Bound,
-    /// Three `u32` workgroup counts, which an earlier command has checked. They may be zero.
+    /// Three `u32` workgroup counts, which an earlier command of this list has checked and written.
+    /// They may be zero.
     pub arguments: BufferRange,
 }
 
@@ -200,7 +201,7 @@ pub struct Barrier {
     pub before: u32,
     /// The stages of all earlier commands.
     pub from: Stages,
-    /// The stages of the commands up to the next barrier.
+    /// The stages that must wait, of the commands up to the next barrier.
     pub to: Stages,
 }
 

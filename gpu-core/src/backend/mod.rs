@@ -33,6 +33,7 @@ mod descriptor;
 pub(crate) mod driver;
 mod list;
 mod object;
+mod workers;
 
 use std::{any::Any, borrow::Cow, ptr::NonNull, time::Duration};
 
@@ -41,6 +42,7 @@ pub use list::*;
 pub use naga;
 pub(crate) use object::History;
 pub use object::{BindGroupObject, BufferObject, ComputePipelineObject};
+pub use workers::Workers;
 
 use crate::{AdapterInfo, BindGroupLayoutEntry, DeviceError, QueueKind};
 

@@ -27,18 +27,22 @@ struct Touched {
     epoch: usize,
     read: Ranges,
     written: Ranges,
+    /// The epoch of the last write.
+    last_write: usize,
 }
 
 struct Planner {
     buffers: Vec<Touched>,
     barriers: Vec<Barrier>,
     stages_so_far: Stages,
+    /// Writes from before this epoch are visible as indirect arguments.
+    indirect_epoch: usize,
 }
 
 impl Planner {
     fn new(buffers: usize) -> Self {
         let buffers = std::iter::repeat_with(Touched::default).take(buffers).collect();
-        Self { buffers, barriers: Vec::new(), stages_so_far: Stages::empty() }
+        Self { buffers, barriers: Vec::new(), stages_so_far: Stages::empty(), indirect_epoch: 0 }
     }
 
     #[inline]
@@ -72,6 +76,16 @@ impl Planner {
         let ranges = if access.writes { &mut touched.written } else { &mut touched.read };
         ranges.insert(access.range.bytes());
         self.stages_so_far |= access.stage;
+        if access.writes {
+            touched.last_write = touched.epoch;
+        }
+        // Holding back the reading of arguments doubles a barrier's cost, so do it once for each write.
+        if access.stage == Stages::INDIRECT {
+            if touched.last_write < self.indirect_epoch {
+                return;
+            }
+            self.indirect_epoch = touched.epoch;
+        }
         if let Some(barrier) = self.barriers.last_mut() {
             barrier.to |= access.stage;
         }
@@ -91,7 +105,7 @@ mod tests {
             .prop_map(|(buffer, offset, size, stage, writes)| Access {
                 range: BufferRange { buffer, offset, size },
                 stage,
-                writes,
+                writes: writes && stage != Stages::INDIRECT,
             })
     }
 
@@ -102,6 +116,22 @@ mod tests {
             .filter(|(a, b)| a.range.buffer == b.range.buffer && (a.writes || b.writes))
             .filter(|(a, b)| a.range.bytes().any(|byte| b.range.bytes().contains(&byte)))
             .collect()
+    }
+
+    #[test]
+    fn unchanged_indirect_arguments_are_waited_for_once() {
+        let at = |buffer, stage, writes| Access {
+            range: BufferRange { buffer, offset: 0, size: 4 },
+            stage,
+            writes,
+        };
+        let mut planner = Planner::new(2);
+        planner.add(0, &[at(0, Stages::COMPUTE, true)]);
+        for index in 1..4 {
+            planner.add(index, &[at(0, Stages::INDIRECT, false), at(1, Stages::COMPUTE, true)]);
+        }
+        let to: Vec<_> = planner.barriers.iter().map(|barrier| barrier.to).collect();
+        assert_eq!(to, [Stages::INDIRECT | Stages::COMPUTE, Stages::COMPUTE, Stages::COMPUTE]);
     }
 
     proptest! {

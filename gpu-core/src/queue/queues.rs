@@ -28,6 +28,9 @@ const SPARE_MEMORY: u64 = 32 << 20;
 /// Waking from a sleep takes tens of microseconds, longer than much work does.
 const SPIN: Duration = Duration::from_micros(100);
 
+/// A program that never waits still frees finished work, on one submission in this many.
+const POLL_EVERY: u64 = 8;
+
 pub(crate) struct Queues {
     pub(super) alarms: [Alarm; 2],
     pub(super) schedule: Mutex<Schedule>,
@@ -62,7 +65,9 @@ impl Queues {
         let mut schedule = self.schedule.lock();
         let point = schedule.submit(queue, lists)?;
         // The work is on its way whatever happens here, and a wait will meet the same error.
-        _ = schedule.poll(1).and_then(|()| retire(schedule));
+        if point[queue].is_multiple_of(POLL_EVERY) {
+            _ = schedule.poll(1).and_then(|()| retire(schedule));
+        }
         Ok(point)
     }
 

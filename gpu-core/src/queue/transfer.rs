@@ -3,17 +3,12 @@
 //! A small, idle buffer that the host can reach is touched directly. Anything else goes through
 //! staging memory in pieces, on several threads, so that the host's copies overlap the GPU's.
 
-use std::{
-    sync::{Arc, LazyLock},
-    thread,
-};
-
-use parking_lot::Mutex;
+use std::sync::Arc;
 
 use super::{LARGEST_CHUNK, Lease, Queues, order::Point, pending::Chunk};
 use crate::{
     BufferUsages, QueueKind, Result,
-    backend::{BufferObject, HostAccess},
+    backend::{BufferObject, HostAccess, Workers},
     command::Recorder,
     resource::Region,
 };
@@ -23,39 +18,15 @@ const DIRECT_LIMIT: usize = 256 << 10;
 /// Past this, reading across the bus is slower than a copy on the GPU.
 const UNCACHED_READ_LIMIT: usize = 512;
 /// A piece of this size is worth a thread, and a submission, of its own.
-const SMALLEST_PIECE: usize = 1 << 20;
+const SMALLEST_PIECE: usize = 512 << 10;
 /// Keeps a run of tiny writes from building an endless list.
 const MOST_PENDING_COMMANDS: usize = 4096;
 
-/// About as many as it takes to fill the bus.
-static COPY_THREADS: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, |cores| cores.get().min(8)));
+/// Eight threads are about as many as it takes to fill the bus.
+static COPIERS: Workers = Workers::new("gpu-copy", 8);
 
 fn piece_size(len: usize) -> usize {
-    (len / *COPY_THREADS).next_power_of_two().clamp(SMALLEST_PIECE, LARGEST_CHUNK as usize)
-}
-
-/// Runs `copy` on each piece, on this thread and on helpers.
-fn in_parallel<T>(
-    pieces: impl ExactSizeIterator<Item = T> + Send,
-    copy: impl Fn(T) -> Result<()> + Sync,
-) -> Result<()> {
-    let helpers = pieces.len().min(*COPY_THREADS).saturating_sub(1);
-    let pieces = Mutex::new(pieces);
-    let work = || std::iter::from_fn(|| pieces.lock().next()).try_for_each(&copy);
-    if helpers == 0 {
-        return work();
-    }
-    thread::scope(|scope| {
-        // A helper that cannot start leaves its share to the others.
-        let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-        let helpers: Vec<_> = (0..helpers).filter_map(spawn).collect();
-        let own = work();
-        let join = |helper: thread::ScopedJoinHandle<_>| {
-            helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        };
-        helpers.into_iter().map(join).fold(own, Result::and)
-    })
+    (len / COPIERS.threads()).next_power_of_two().clamp(SMALLEST_PIECE, LARGEST_CHUNK as usize)
 }
 
 /// Bytes on their way to the host.
@@ -93,7 +64,7 @@ impl Queues {
     ) -> Result<()> {
         self.driver.alive()?;
         let size = piece_size(bytes.len());
-        in_parallel(bytes.chunks(size).enumerate(), |(index, piece)| {
+        COPIERS.for_each(bytes.chunks(size).enumerate(), |(index, piece)| {
             let start = offset + (index * size) as u64;
             self.write_piece(queue, Region::new(buffer, start, piece.len() as u64), piece)
         })
@@ -160,14 +131,15 @@ impl Queues {
             HostAccess::Cached => DIRECT_LIMIT,
         };
         let (queue, earlier) = self.prepare_read(buffer)?;
-        if out.len() <= direct_limit {
+        // Waiting here keeps the shared copy threads from waiting behind this program's long work.
+        if out.len() <= direct_limit || out.len() > SMALLEST_PIECE {
             self.wait_and_report(earlier, None)?;
-            if out.is_empty() || self.read_directly(region, out)? {
-                return Ok(());
-            }
+        }
+        if out.is_empty() || (out.len() <= direct_limit && self.read_directly(region, out)?) {
+            return Ok(());
         }
         let size = piece_size(out.len());
-        in_parallel(out.chunks_mut(size).enumerate(), |(index, out)| {
+        COPIERS.for_each(out.chunks_mut(size).enumerate(), |(index, out)| {
             let piece = Region::new(buffer, region.start + (index * size) as u64, out.len() as u64);
             let lease = |size| self.lease_staging(&self.downloads, size);
             let (downloads, point) = self.start_download(queue, [piece], lease)?;
