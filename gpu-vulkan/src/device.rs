@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use crate::{
     adapter::Adapter, buffer::Buffer, command::CommandBuffer, error::from_vulkan, memory::Heap,
-    pipeline::Pipeline, queue::Queue,
+    parts::Piece, pipeline::Pipeline, queue::Queue,
 };
 
 pub struct Device {
@@ -113,7 +113,9 @@ unsafe impl backend::Device for Device {
         queue: QueueKind,
     ) -> Result<Option<Box<dyn backend::CommandBuffer>>> {
         let family = self.shared.adapter.families[queue as usize];
-        Ok(Some(Box::new(CommandBuffer::new(&self.shared, family, list)?)))
+        let mut commands = CommandBuffer::new(&self.shared, family)?;
+        commands.record(&[Piece::whole(list)], vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)?;
+        Ok(Some(Box::new(commands)))
     }
 }
 

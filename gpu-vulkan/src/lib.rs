@@ -13,6 +13,7 @@ mod error;
 mod features;
 mod instance;
 mod memory;
+mod parts;
 mod pipeline;
 mod queue;
 mod shader;

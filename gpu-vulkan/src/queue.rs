@@ -12,44 +12,35 @@ use std::{
 use ash::vk;
 use gpu_core::{
     DeviceError,
-    backend::{self, Result, Work, downcast},
+    backend::{self, Result, Work, Workers},
 };
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use crate::{
-    command::{CommandBuffer, CommandPool},
-    descriptors::DescriptorArena,
+    command::CommandBuffer,
     device::{Owned, Shared},
     error::from_vulkan,
-    translate::Translator,
+    parts::{Part, SHORTEST_REMAINDER, split},
 };
 
-/// A long list goes out in parts, so that the GPU works while the rest is translated. The first part
-/// is short to start it early, and later ones are longer, since each costs a submission.
-const FIRST_PART: usize = 64;
-const LONGEST_PART: usize = 512;
+/// The GPU runs small commands a few times faster than one thread can translate them.
+static TRANSLATORS: Workers = Workers::new("gpu-translate", 4);
+
+/// How many idle command buffers a queue keeps.
+const SPARE: usize = 1024;
 
 pub struct Queue {
     raw: vk::Queue,
-    state: Mutex<State>,
+    family: u32,
+    /// Each command buffer that may be running, with the value at which it is done.
+    in_flight: Mutex<VecDeque<(u64, CommandBuffer)>>,
+    idle: Mutex<Vec<CommandBuffer>>,
     timeline: Arc<Owned<vk::Semaphore>>,
     other_timeline: Arc<Owned<vk::Semaphore>>,
     /// The highest value that the timeline has been seen at.
     seen: AtomicU64,
     device: Arc<Shared>,
-}
-
-struct State {
-    in_flight: VecDeque<(u64, Transient)>,
-    pool: CommandPool,
-}
-
-/// What one submission uses up.
-#[derive(Default)]
-struct Transient {
-    commands: SmallVec<[vk::CommandBuffer; 2]>,
-    descriptors: DescriptorArena,
 }
 
 impl Queue {
@@ -67,10 +58,9 @@ impl Queue {
             Ok(Self {
                 // SAFETY: the device was created with one queue of this family.
                 raw: unsafe { device.raw.get_device_queue(family, 0) },
-                state: Mutex::new(State {
-                    in_flight: VecDeque::new(),
-                    pool: CommandPool::new(device, family)?,
-                }),
+                family,
+                in_flight: Mutex::default(),
+                idle: Mutex::default(),
                 timeline: timelines[index].clone(),
                 other_timeline: timelines[1 - index].clone(),
                 seen: AtomicU64::new(0),
@@ -79,42 +69,70 @@ impl Queue {
         };
         device.adapter.families.iter().enumerate().map(queue).collect()
     }
+
+    /// Translates a part, into a command buffer that has run if there is one.
+    fn translate(&self, part: &Part) -> Result<Translated> {
+        let pieces = match part {
+            Part::Translated(raw) => return Ok((*raw, None)),
+            Part::Pieces(pieces) => pieces,
+        };
+        let idle = self.idle.lock().pop();
+        let mut commands =
+            idle.map_or_else(|| CommandBuffer::new(&self.device, self.family), Ok)?;
+        commands.record(pieces, vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT)?;
+        Ok((commands.raw, Some(commands)))
+    }
+
+    fn recycle(&self, in_flight: &mut VecDeque<(u64, CommandBuffer)>) {
+        let (seen, mut idle) = (self.seen.load(Ordering::Acquire), self.idle.lock());
+        while let Some((_, done)) = in_flight.pop_front_if(|(value, _)| *value <= seen) {
+            if idle.len() < SPARE {
+                idle.push(done);
+            }
+        }
+    }
 }
 
 // SAFETY: each list opens with a barrier from all earlier work and ends with one to the host, and the
 // semaphore is signalled after that.
 unsafe impl backend::Queue for Queue {
     unsafe fn submit(&self, work: &[Work], after: u64, signal: u64) -> Result<()> {
-        let State { in_flight, pool } = &mut *self.state.lock();
-        let seen = self.seen.load(Ordering::Acquire);
-        while let Some((_, done)) = in_flight.pop_front_if(|(value, _)| *value <= seen) {
-            pool.recycle(&done.commands);
-        }
+        let mut in_flight = self.in_flight.lock();
+        self.recycle(&mut in_flight);
 
-        let mut sender = Sender {
-            queue: self,
-            pool,
-            after,
-            used: Transient::default(),
-            ready: SmallVec::new(),
-            open: None,
-            has_sent: false,
+        let parts = split(work);
+        let slots = std::iter::repeat_with(|| None).take(parts.len()).collect();
+        let outbox = Mutex::new(Outbox { queue: self, after, signal, parts: slots, sent: 0 });
+        let translate = |(index, part)| {
+            let translated = self.translate(part)?;
+            outbox.lock().parts[index] = Some(translated);
+            Ok(())
         };
-        match sender.send_all(work, signal) {
+        let untranslated = work.iter().filter(|work| work.translated.is_none());
+        let is_long =
+            untranslated.map(|work| work.list.commands.len()).sum::<usize>() > SHORTEST_REMAINDER;
+        let send = || outbox.lock().send();
+        let result = match is_long {
+            true => TRANSLATORS
+                .for_each(parts.iter().enumerate(), |part| translate(part).and_then(|()| send())),
+            false => parts.iter().enumerate().try_for_each(translate).and_then(|()| send()),
+        };
+
+        let Outbox { parts, sent, .. } = outbox.into_inner();
+        match result {
             Ok(()) => {
-                in_flight.push_back((signal, sender.used));
-                Ok(())
+                in_flight.extend(parts.into_iter().filter_map(|part| Some((signal, part?.1?))))
             }
-            Err(error) if sender.has_sent => {
+            Err(error) if sent > 0 => {
                 // SAFETY: the lock is held. What was sent must end before its resources can go.
                 _ = unsafe { self.device.raw.queue_wait_idle(self.raw) };
-                Err(DeviceError::Lost { reason: format!("a submission stopped part way: {error}") })
+                return Err(DeviceError::Lost {
+                    reason: format!("a submission stopped part way: {error}"),
+                });
             }
-            Err(error) => {
-                sender.pool.free(&sender.used.commands);
-                Err(error)
-            }
+            Err(_) => {}
         }
+        result
     }
 
     unsafe fn completed(&self) -> Result<u64> {
@@ -151,64 +169,27 @@ impl Drop for Queue {
     }
 }
 
-/// One submission on its way out, while the queue's lock is held.
-struct Sender<'a> {
+/// A command buffer, and its owner unless a replay is.
+type Translated = (vk::CommandBuffer, Option<CommandBuffer>);
+
+/// The parts of one submission, which can be translated in any order but must be sent in order.
+struct Outbox<'a> {
     queue: &'a Queue,
-    pool: &'a mut CommandPool,
     after: u64,
-    used: Transient,
-    /// The command buffers of the next part.
-    ready: SmallVec<[vk::CommandBufferSubmitInfo<'static>; 4]>,
-    /// The one that is being recorded.
-    open: Option<vk::CommandBuffer>,
-    has_sent: bool,
+    signal: u64,
+    parts: SmallVec<[Option<Translated>; 3]>,
+    sent: usize,
 }
 
-impl Sender<'_> {
-    fn send_all(&mut self, work: &[Work], signal: u64) -> Result<()> {
-        let mut part = FIRST_PART;
-        for Work { list, translated } in work {
-            if let Some(translated) = translated {
-                self.close()?;
-                self.add(downcast::<CommandBuffer>(*translated).raw);
-                continue;
-            }
-            let mut translator = Translator::new(&self.queue.device, list);
-            // A short remainder is not worth a part of its own.
-            while translator.remaining() > part + FIRST_PART {
-                translator.translate(self.open()?, &mut self.used.descriptors, part)?;
-                self.send(None)?;
-                part = (part * 2).min(LONGEST_PART);
-            }
-            translator.translate(self.open()?, &mut self.used.descriptors, usize::MAX)?;
+impl Outbox<'_> {
+    /// Sends the parts that are next and ready. The last one signals.
+    fn send(&mut self) -> Result<()> {
+        let ready: SmallVec<[_; 4]> = (self.parts[self.sent..].iter().map_while(Option::as_ref))
+            .map(|&(raw, _)| vk::CommandBufferSubmitInfo::default().command_buffer(raw))
+            .collect();
+        if ready.is_empty() {
+            return Ok(());
         }
-        self.send(Some(signal))
-    }
-
-    fn open(&mut self) -> Result<vk::CommandBuffer> {
-        if let Some(commands) = self.open {
-            return Ok(commands);
-        }
-        let commands = self.pool.begin(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT)?;
-        self.used.commands.push(commands);
-        Ok(*self.open.insert(commands))
-    }
-
-    fn close(&mut self) -> Result<()> {
-        if let Some(commands) = self.open.take() {
-            // SAFETY: it is being recorded.
-            unsafe { self.queue.device.raw.end_command_buffer(commands) }.map_err(from_vulkan)?;
-            self.add(commands);
-        }
-        Ok(())
-    }
-
-    fn add(&mut self, commands: vk::CommandBuffer) {
-        self.ready.push(vk::CommandBufferSubmitInfo::default().command_buffer(commands));
-    }
-
-    fn send(&mut self, signal: Option<u64>) -> Result<()> {
-        self.close()?;
         let Queue { raw, timeline, other_timeline, device, .. } = self.queue;
         let at = |semaphore: &Owned<vk::Semaphore>, value| {
             let stages = vk::PipelineStageFlags2::ALL_COMMANDS;
@@ -218,16 +199,16 @@ impl Sender<'_> {
                 .stage_mask(stages)
         };
         let wait = (self.after > 0).then(|| at(other_timeline, self.after));
-        let signal = signal.map(|value| at(timeline, value));
+        let signal =
+            (self.sent + ready.len() == self.parts.len()).then(|| at(timeline, self.signal));
         let info = vk::SubmitInfo2::default()
             .wait_semaphore_infos(wait.as_slice())
-            .command_buffer_infos(&self.ready)
+            .command_buffer_infos(&ready)
             .signal_semaphore_infos(signal.as_slice());
         // SAFETY: the lock is held, the command buffers are complete, and values only rise.
         unsafe { device.raw.queue_submit2(*raw, &[info], vk::Fence::null()) }
             .map_err(from_vulkan)?;
-        self.ready.clear();
-        self.has_sent = true;
+        self.sent += ready.len();
         Ok(())
     }
 }

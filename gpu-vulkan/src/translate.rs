@@ -5,10 +5,12 @@
 
 use std::sync::Arc;
 
-use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+use ash::{
+    ext::debug_utils::Device as DebugUtils,
+    vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage},
+};
 use gpu_core::backend::{
-    Barrier, Bound, BufferRange, Command, CommandList, Dispatch, DispatchIndirect, Result, Stages,
-    downcast,
+    Bound, BufferRange, Command, CommandList, Dispatch, DispatchIndirect, Result, Stages, downcast,
 };
 use smallvec::SmallVec;
 
@@ -16,94 +18,75 @@ use crate::{
     buffer::Buffer,
     descriptors::{Descriptor, DescriptorArena},
     device::{Shared, c_string},
+    parts::Piece,
     pipeline::{Layout, Pipeline},
 };
 
-/// Translates a list, in as many parts as the caller likes.
-pub struct Translator<'a> {
+/// Records a piece of a list into `commands`, with the list's start and end where it has them.
+pub fn translate(
+    device: &Arc<Shared>,
+    piece: &Piece,
+    commands: vk::CommandBuffer,
+    sets: &mut DescriptorArena,
+) -> Result<()> {
+    let (list, range) = (piece.list, piece.commands.clone());
+    let mut translator =
+        Translator { device, list, commands, sets, bound: None, descriptors: SmallVec::new() };
+    if range.start == 0 {
+        translator.start();
+    }
+    let passed = list.barriers.partition_point(|barrier| (barrier.before as usize) < range.start);
+    let mut barriers = list.barriers[passed..].iter().peekable();
+    for index in range.clone() {
+        if let Some(barrier) = barriers.next_if(|barrier| barrier.before as usize == index) {
+            translator.barrier(writes(barrier.from), scope(barrier.to));
+        }
+        translator.command(&list.commands[index])?;
+    }
+    if range.end == list.commands.len() {
+        translator.end();
+    }
+    Ok(())
+}
+
+struct Translator<'a> {
     device: &'a Arc<Shared>,
     list: &'a CommandList,
-    buffers: SmallVec<[vk::Buffer; 16]>,
-    /// The next command, and the barriers from there on.
-    next: usize,
-    barriers: &'a [Barrier],
     commands: vk::CommandBuffer,
+    sets: &'a mut DescriptorArena,
     /// What the command buffer has bound.
     bound: Option<(Bound, &'a Pipeline)>,
     descriptors: SmallVec<[Descriptor; 16]>,
 }
 
-impl<'a> Translator<'a> {
-    pub fn new(device: &'a Arc<Shared>, list: &'a CommandList) -> Self {
-        Self {
-            device,
-            list,
-            buffers: list
-                .buffers
-                .iter()
-                .map(|it| downcast::<Buffer>(&*it.raw).handle.raw)
-                .collect(),
-            next: 0,
-            barriers: &list.barriers,
-            commands: vk::CommandBuffer::null(),
-            bound: None,
-            descriptors: SmallVec::new(),
+impl Translator<'_> {
+    fn start(&self) {
+        if !self.list.label.as_str().is_empty() {
+            self.label(self.list.label.as_str(), DebugUtils::cmd_begin_debug_utils_label);
         }
+        // Indirect arguments come from the list itself, and waiting for them is slow.
+        let earlier = (Stage::ALL_COMMANDS, Access::MEMORY_WRITE);
+        self.barrier(earlier, scope(self.list.stages - Stages::INDIRECT));
     }
 
-    /// How many commands are left.
-    pub fn remaining(&self) -> usize {
-        self.list.commands.len() - self.next
-    }
-
-    /// Records up to `count` more commands, and after the last one the list's end.
-    pub fn translate(
-        &mut self,
-        commands: vk::CommandBuffer,
-        sets: &mut DescriptorArena,
-        count: usize,
-    ) -> Result<()> {
-        (self.commands, self.bound) = (commands, None);
-        let label = Some(self.list.label.as_str()).filter(|label| !label.is_empty());
-        if self.next == 0 {
-            if let Some(label) = label {
-                self.label(label, ash::ext::debug_utils::Device::cmd_begin_debug_utils_label);
-            }
-            // Indirect arguments come from the list itself, and waiting for them is slow.
-            let earlier = (Stage::ALL_COMMANDS, Access::MEMORY_WRITE);
-            self.barrier(earlier, scope(self.list.stages - Stages::INDIRECT));
+    fn end(&self) {
+        self.barrier(writes(self.list.stages), (Stage::HOST, Access::HOST_READ));
+        if !self.list.label.as_str().is_empty() {
+            self.end_label();
         }
-        for command in self.list.commands[self.next..].iter().take(count) {
-            if let Some(barrier) =
-                self.barriers.first().filter(|it| it.before as usize == self.next)
-            {
-                self.barrier(writes(barrier.from), scope(barrier.to));
-                self.barriers = &self.barriers[1..];
-            }
-            self.command(command, sets)?;
-            self.next += 1;
-        }
-        if self.remaining() == 0 {
-            self.barrier(writes(self.list.stages), (Stage::HOST, Access::HOST_READ));
-            if label.is_some() {
-                self.end_label();
-            }
-        }
-        Ok(())
     }
 
     #[inline]
-    fn command(&mut self, command: &Command, sets: &mut DescriptorArena) -> Result<()> {
-        use ash::ext::debug_utils::Device as DebugUtils;
+    fn command(&mut self, command: &Command) -> Result<()> {
         let (device, commands) = (&self.device.raw, self.commands);
         match *command {
             Command::Dispatch(Dispatch { bound, workgroups: [x, y, z] }) => {
-                self.bind(bound, sets)?;
+                self.bind(bound)?;
                 // SAFETY: see the module's docs.
                 unsafe { device.cmd_dispatch(commands, x, y, z) }
             }
             Command::DispatchIndirect(DispatchIndirect { bound, arguments }) => {
-                self.bind(bound, sets)?;
+                self.bind(bound)?;
                 // SAFETY: see the module's docs. An earlier command has checked the counts.
                 unsafe {
                     device.cmd_dispatch_indirect(commands, self.buffer(arguments), arguments.offset)
@@ -139,12 +122,12 @@ impl<'a> Translator<'a> {
 
     #[inline]
     fn buffer(&self, range: BufferRange) -> vk::Buffer {
-        self.buffers[range.buffer as usize]
+        downcast::<Buffer>(&*self.list.buffers[range.buffer as usize].raw).handle.raw
     }
 
     /// Binds what has changed since the last command.
     #[inline]
-    fn bind(&mut self, bound: Bound, sets: &mut DescriptorArena) -> Result<()> {
+    fn bind(&mut self, bound: Bound) -> Result<()> {
         let (device, commands, list) = (&self.device.raw, self.commands, self.list);
         let (old, pipeline) = match self.bound {
             Some((old, pipeline)) if old.pipeline == bound.pipeline => (old, pipeline),
@@ -164,7 +147,7 @@ impl<'a> Translator<'a> {
         };
         let layout = &pipeline.layout;
         if bound.bindings.of(&list.bindings) != old.bindings.of(&list.bindings) {
-            self.bind_descriptors(layout, bound.bindings.of(&list.bindings), sets)?;
+            self.bind_descriptors(layout, bound.bindings.of(&list.bindings))?;
         }
         if !bound.immediates.is_empty() && bound.immediates != old.immediates {
             let bytes = bound.immediates.of(&list.immediates);
@@ -184,12 +167,7 @@ impl<'a> Translator<'a> {
     }
 
     #[inline]
-    fn bind_descriptors(
-        &mut self,
-        layout: &Layout,
-        bindings: &[BufferRange],
-        sets: &mut DescriptorArena,
-    ) -> Result<()> {
+    fn bind_descriptors(&mut self, layout: &Layout, bindings: &[BufferRange]) -> Result<()> {
         let Some(template) = &layout.template else { return Ok(()) };
         self.descriptors.clear();
         for &binding in bindings {
@@ -212,7 +190,7 @@ impl<'a> Translator<'a> {
                 )
             }
         } else {
-            let set = sets.allocate(device, layout.set.raw, bindings.len() as u32)?;
+            let set = self.sets.allocate(device, layout.set.raw, bindings.len() as u32)?;
             // SAFETY: as above, and the set is new.
             unsafe {
                 device.raw.update_descriptor_set_with_template(set, template.raw, data);
@@ -268,11 +246,7 @@ impl<'a> Translator<'a> {
     fn label(
         &self,
         text: &str,
-        record: unsafe fn(
-            &ash::ext::debug_utils::Device,
-            vk::CommandBuffer,
-            &vk::DebugUtilsLabelEXT,
-        ),
+        record: unsafe fn(&DebugUtils, vk::CommandBuffer, &vk::DebugUtilsLabelEXT),
     ) {
         if let Some(debug_utils) = &self.device.debug_utils {
             let text = c_string(text);
