@@ -45,6 +45,12 @@ fn every_contender_gets_the_commands_right() {
 }
 
 #[test]
+fn plain_wgpu_keeps_in_step_with_the_solve_example() {
+    let results = results("solve.json", &["--contender", "wgpu", "solve-128"]);
+    assert_eq!(results.len(), 2);
+}
+
+#[test]
 fn a_kernel_file_runs_alone_under_its_own_name() {
     let text = format!("\u{feff}{}", include_str!("../kernels/stream.wgsl").replace('\n', "\r\n"));
     fs::write(Path::new(FOLDER).join("my kernel.wgsl"), text).unwrap();

@@ -2,7 +2,7 @@
 
 use super::{
     Baseline, Direction, Group, Job, Kernel, List, Mode, NewBuffers, NewPipelines, Queue, Scale,
-    Shader, Target, Transfer, Workload, kernel,
+    Shader, Solve, Target, Transfer, Workload, kernel,
 };
 use crate::contender::Name::{self, Ash, Blade, GpuVulkan, GpuWgpu, Wgpu, WgpuUnchecked};
 
@@ -40,6 +40,7 @@ pub fn catalog(scale: Scale) -> Vec<Group> {
         Group::new("threads", SAFE, threads(scale)),
         Group::new("queues", SAFE, queues(scale)),
         Group::new("startup", SAFE, startup(scale)),
+        Group::new("solve", SAFE, solve(scale)),
     ];
     default.into_iter().map(|group| Group { default: true, ..group }).chain(extra).collect()
 }
@@ -155,6 +156,25 @@ fn startup(scale: Scale) -> Vec<Workload> {
         Workload::new("open", "device", Job::NewDevice),
         pipelines("pipeline", 1, 1),
         pipelines("pipeline-parallel", scale.pick(8, 2), scale.pick(2, 1)),
+    ]
+}
+
+fn solve(scale: Scale) -> Vec<Workload> {
+    let row = |size: u32, direct| {
+        let solve = Solve {
+            size: scale.pick(size, size.isqrt() / 2),
+            submissions: scale.pick(4, 1),
+            direct,
+        };
+        let name = format!("solve-{size}{}", if direct { "-direct" } else { "" });
+        Workload::new(name, "iteration", Job::Solve(solve))
+    };
+    vec![
+        row(128, false).target(2.0, WGPU),
+        row(1024, false).target(2.0, WGPU),
+        row(4096, false),
+        row(128, true),
+        row(1024, true),
     ]
 }
 

@@ -7,6 +7,7 @@ mod catalog;
 mod kernel;
 mod list;
 mod setup;
+mod solve;
 mod transfer;
 
 use anyhow::Result;
@@ -17,6 +18,7 @@ pub use list::{
     Groups, List, Mode, Queue, Shader, Slice, Step, TINY_BYTES, TINY_WORDS, tiny_input,
 };
 pub use setup::{NewBuffers, NewPipelines};
+pub use solve::{Solve, solver};
 pub use transfer::{Direction, Transfer};
 
 use crate::{check, contender::Name};
@@ -121,6 +123,8 @@ pub enum Job {
     NewDevice,
     /// Gives the result of each pipeline of the last run.
     NewPipelines(NewPipelines),
+    /// Gives [`Solve::output`].
+    Solve(Solve),
 }
 
 impl Job {
@@ -133,6 +137,7 @@ impl Job {
             Self::RoundTrip { .. } => incremented(runs),
             Self::Transfer(transfer) => return Some(check::exact(output, &transfer.payload())),
             Self::Kernel(_) => return None,
+            Self::Solve(solve) => return Some(solve.check(output)),
             Self::NewBuffers(_) => vec![1; TINY_WORDS],
             Self::NewBindGroups(_) | Self::NewDevice => incremented(1),
             Self::NewPipelines(pipelines) => pipelines.expected(),

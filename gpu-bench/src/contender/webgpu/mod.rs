@@ -3,6 +3,7 @@
 mod ours;
 mod plain;
 mod setup;
+mod solve;
 mod work;
 
 use std::cell::OnceCell;
@@ -16,7 +17,7 @@ use super::{Contender, Name, end_to_end};
 use crate::{
     adapter::Adapter,
     trial::Prepared,
-    workload::{Direction, Job, Queue, Slice, Step},
+    workload::{Direction, Job, Queue, Slice, Solve, Step},
 };
 
 /// The calls that the trials make, each spelled as the library's own docs advise.
@@ -93,6 +94,9 @@ pub trait Api: Sized + Sync {
     fn write_mapped(&self, buffer: &Self::Buffer, words: &[u32]) -> Result<()>;
     /// Maps a whole buffer once the GPU is done with it, and reads its first words.
     fn read_mapped(&self, buffer: &Self::Buffer, words: &mut [u32]) -> Result<()>;
+
+    /// A whole program, which each library writes in its own way.
+    fn solve<'a>(&'a self, solve: &'a Solve) -> Prepared<'a>;
 
     fn buffer_from(&self, words: &[u32], indirect: bool) -> Result<Self::Buffer> {
         let buffer = self.buffer(size_of_val(words) as u64, indirect)?;
@@ -205,6 +209,7 @@ impl<A: Api> Contender for Driver<A> {
             Job::NewBindGroups(count) => setup::bind_groups(api, *count),
             Job::NewDevice => setup::device::<A>(&self.adapter, self.name),
             Job::NewPipelines(pipelines) => setup::pipelines(api, pipelines),
+            Job::Solve(solve) => api.solve(solve),
         }
     }
 }

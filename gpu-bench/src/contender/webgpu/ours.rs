@@ -10,7 +10,8 @@ use super::{Api, Name, Program};
 use crate::{
     adapter::Adapter,
     contender::Entries,
-    workload::{Direction, Groups, Queue, Slice, Step},
+    trial::Prepared,
+    workload::{Direction, Groups, Queue, Slice, Solve, Step},
 };
 
 pub struct Ours {
@@ -201,5 +202,9 @@ impl Api for Ours {
     fn read_mapped(&self, buffer: &Buffer, words: &mut [u32]) -> Result<()> {
         words.copy_from_slice(&buffer.words.map_read()?[..words.len()]);
         Ok(())
+    }
+
+    fn solve<'a>(&'a self, solve: &'a Solve) -> Prepared<'a> {
+        super::solve::ours(self, solve)
     }
 }

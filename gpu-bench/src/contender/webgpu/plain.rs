@@ -4,10 +4,11 @@ use anyhow::{Context, Result};
 use wgpu::{Buffer, BufferUsages, CommandBuffer, CommandEncoder, Features, MapMode};
 
 use super::{Api, Name, Program};
-use crate::contender::Entries;
 use crate::{
     adapter::{self, Adapter},
-    workload::{Direction, Groups, Queue, Slice, Step},
+    contender::Entries,
+    trial::Prepared,
+    workload::{Direction, Groups, Queue, Slice, Solve, Step},
 };
 
 /// What a user's kernel may need.
@@ -32,6 +33,38 @@ impl Plain {
             usage,
             mapped_at_creation: false,
         })
+    }
+
+    pub(super) fn module(&self, source: &str) -> wgpu::ShaderModule {
+        let source = wgpu::ShaderSource::Wgsl(source.into());
+        let descriptor = wgpu::ShaderModuleDescriptor { label: None, source };
+        if self.checked {
+            return self.device.create_shader_module(descriptor);
+        }
+        let checks = wgpu::ShaderRuntimeChecks::unchecked();
+        // SAFETY: the built-in kernels end and stay in range, and `--kernel` asks that of the user's.
+        unsafe { self.device.create_shader_module_trusted(descriptor, checks) }
+    }
+
+    pub(super) fn compile(
+        &self,
+        module: &wgpu::ShaderModule,
+        entry_point: &str,
+        constants: &[(&str, f64)],
+    ) -> <Self as Api>::Pipeline {
+        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: None,
+            module,
+            entry_point: Some(entry_point),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants,
+                ..Default::default()
+            },
+            cache: None,
+        });
+        let layout = pipeline.get_bind_group_layout(0);
+        (pipeline, layout)
     }
 
     /// A failure shows when the mapped range is asked for.
@@ -78,31 +111,7 @@ impl Api for Plain {
     }
 
     fn pipeline(&self, source: &str) -> Result<Self::Pipeline> {
-        let descriptor = wgpu::ShaderModuleDescriptor {
-            label: None,
-            source: wgpu::ShaderSource::Wgsl(source.into()),
-        };
-        let module = if self.checked {
-            self.device.create_shader_module(descriptor)
-        } else {
-            // SAFETY: the built-in kernels end and stay in range, and `--kernel` asks the same of the user's.
-            unsafe {
-                self.device.create_shader_module_trusted(
-                    descriptor,
-                    wgpu::ShaderRuntimeChecks::unchecked(),
-                )
-            }
-        };
-        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: None,
-            module: &module,
-            entry_point: Some("main"),
-            compilation_options: Default::default(),
-            cache: None,
-        });
-        let layout = pipeline.get_bind_group_layout(0);
-        Ok((pipeline, layout))
+        Ok(self.compile(&self.module(source), "main", &[]))
     }
 
     fn bind_group(
@@ -247,5 +256,9 @@ impl Api for Plain {
         bytes.copy_from_slice(&buffer.get_mapped_range(..)?[..bytes.len()]);
         buffer.unmap();
         Ok(())
+    }
+
+    fn solve<'a>(&'a self, solve: &'a Solve) -> Prepared<'a> {
+        super::solve::plain(self, solve)
     }
 }
