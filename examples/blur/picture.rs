@@ -1,6 +1,9 @@
 //! Reading and writing PNG and JPEG files.
 
-use std::{io::Write, path::Path};
+use std::{
+    io::{Cursor, Write},
+    path::Path,
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use atomic_write_file::AtomicWriteFile;
@@ -27,6 +30,7 @@ pub enum Format {
 impl Format {
     /// The format that a file's name asks for.
     pub fn of(path: &Path) -> Result<Self> {
+        ensure!(!path.is_dir(), "{} is a folder, not a file", path.display());
         match ImageFormat::from_path(path) {
             Ok(ImageFormat::Png) => Ok(Self::Png),
             Ok(ImageFormat::Jpeg) => Ok(Self::Jpeg),
@@ -38,12 +42,14 @@ impl Format {
 impl Picture {
     /// Goes by the file's contents, whatever its name.
     pub fn read(path: &Path) -> Result<Self> {
-        let mut reader = ImageReader::open(path)?;
-        reader.clear_format();
+        let bytes = std::fs::read(path)?;
+        let mut reader = ImageReader::new(Cursor::new(&bytes)).with_guessed_format()?;
+        match reader.format() {
+            Some(ImageFormat::Png) => {}
+            Some(ImageFormat::Jpeg) => ensure!(jpeg_is_whole(&bytes), "the file is cut short"),
+            _ => bail!("it is neither a PNG nor a JPEG"),
+        }
         reader.no_limits();
-        let reader = reader.with_guessed_format()?;
-        let known = matches!(reader.format(), Some(ImageFormat::Png | ImageFormat::Jpeg));
-        ensure!(known, "it is neither a PNG nor a JPEG");
         let mut decoder = reader.into_decoder()?;
 
         // A header can claim any size, and an allocation that fails later would abort.
@@ -100,4 +106,14 @@ impl Picture {
         };
         Ok(image.write_with_encoder(encoder)?)
     }
+}
+
+/// Whether the end marker is there. Without it the decoder silently paints the rest grey.
+fn jpeg_is_whole(file: &[u8]) -> bool {
+    // The segments before the picture can hold a thumbnail with an end marker of its own.
+    let mut rest = &file[2..];
+    while let [0xff, 0xdb..=0xfe, high, low, ..] = *rest {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    rest.windows(2).any(|marker| marker == [0xff, 0xd9])
 }

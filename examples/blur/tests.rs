@@ -82,10 +82,13 @@ fn a_photograph_is_turned_upright() {
 #[test]
 fn a_failure_names_its_cause_and_leaves_the_output_alone() {
     let (small, too_wide_for_jpeg) = (png(RgbaImage::new(9, 9)), png(RgbaImage::new(65536, 1)));
+    let mut jpeg = Vec::new();
+    JpegEncoder::new(&mut jpeg).write_image(&[7; 81], 9, 9, ColorType::L8.into()).unwrap();
     let gpu = testing::devices(Limits::PORTABLE).next().unwrap();
     for (file, name, sigma, cause) in [
         (&b"text"[..], "out.png", 1.0, "neither a PNG nor a JPEG"),
         (&small[..small.len() / 2], "out.png", 1.0, "cannot read"),
+        (&jpeg[..jpeg.len() - 4], "out.png", 1.0, "cut short"),
         (&small, "out.gif", 1.0, "must end in .png"),
         (&small, "out.png", f32::NAN, "--sigma"),
         (&too_wide_for_jpeg, "out.jpg", 1.0, "cannot write"),

@@ -32,9 +32,9 @@ fn main() -> Result<()> {
 }
 
 /// The relative residual that the CPU demands. Each iteration rounds `x` to `f32`, which leaves a
-/// floor under the true residual that grows in proportion to the size.
+/// floor under the true residual of about `0.4 * EPSILON * size`.
 fn tolerance(size: u32) -> f32 {
-    (4.0 * f32::EPSILON * size as f32).max(1e-5)
+    (f32::EPSILON * size as f32).max(1e-5)
 }
 
 fn solve(gpu: &Device, size: u32) -> Result<Vec<f32>> {
