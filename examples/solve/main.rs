@@ -31,19 +31,23 @@ fn main() -> Result<()> {
     solve(&gpu, size.unwrap_or(if software { 128 } else { 1024 })).map(drop)
 }
 
-/// The relative residual that the CPU demands. Each iteration rounds `x` to `f32`, which leaves a
-/// floor under the true residual of about `0.4 * EPSILON * size`.
-fn tolerance(size: u32) -> f32 {
-    (f32::EPSILON * size as f32).max(1e-5)
+/// The exact temperature at the centre: 1/4 from the hot edge, and 0.07367 for each unit of heating.
+const CENTRE: f32 = 0.5447;
+/// The GPU stops when its own estimate of the relative residual is under this.
+const AIM: f32 = 1e-5;
+
+/// The true residual that the CPU accepts. Each iteration rounds `x` to `f32`, which the estimate
+/// does not see, and which adds about `0.5 * EPSILON * size`.
+fn tolerance(size: u32) -> f64 {
+    f64::from(AIM + f32::EPSILON * size as f32)
 }
 
-fn solve(gpu: &Device, size: u32) -> Result<Vec<f32>> {
+/// Returns the temperature at the centre.
+fn solve(gpu: &Device, size: u32) -> Result<f32> {
     let largest = (gpu.limits().max_storage_buffer_binding_size / 4).isqrt();
     ensure!(u64::from(size) <= largest, "this device holds sizes up to {largest}, not {size}");
-    let (b, tolerance) = (plate::source(size), tolerance(size));
-    // The solver's estimate does not see that floor, so it aims lower.
-    let aim = tolerance / 2.0;
-    let solver = Solver::new(gpu, size, &b, aim)?;
+    let b = plate::source(size);
+    let solver = Solver::new(gpu, size, &b, AIM)?;
 
     let style = ProgressStyle::with_template("{bar:40} {msg}")?;
     let progress = ProgressBar::new(100).with_style(style);
@@ -57,7 +61,7 @@ fn solve(gpu: &Device, size: u32) -> Result<Vec<f32>> {
         }
         let report = format!("residual {residual:.1e} after {iterations} iterations");
         ensure!(iterations < 10 * size, "no convergence: {report}");
-        progress.set_position((100.0 * residual.log(aim)) as u64);
+        progress.set_position((100.0 * residual.log(AIM)) as u64);
         progress.set_message(report);
     };
     progress.finish_and_clear();
@@ -67,10 +71,15 @@ fn solve(gpu: &Device, size: u32) -> Result<Vec<f32>> {
     );
 
     let x = solver.solution()?;
-    let residual = plate::residual(size, &b, &x);
-    ensure!(residual <= tolerance.into(), "the residual is {residual:.1e}, over {tolerance:.1e}");
+    let (residual, tolerance) = (plate::residual(size, &b, &x), tolerance(size));
+    ensure!(residual <= tolerance, "the residual is {residual:.1e}, over {tolerance:.1e}");
     println!("the CPU finds a residual of {residual:.1e}, within {tolerance:.1e}");
-    Ok(x)
+
+    // Of an even size, the four middle cells are as near to the centre as any.
+    let (size, middle) = (size as usize, [size as usize / 2, (size as usize - 1) / 2]);
+    let centre: f32 = middle.iter().flat_map(|row| middle.map(|at| x[row * size + at] / 4.0)).sum();
+    println!("the centre is at {centre:.4}; on a continuous plate it is at {CENTRE}");
+    Ok(centre)
 }
 
 #[cfg(test)]
@@ -86,11 +95,11 @@ mod tests {
     #[test]
     fn solves_grids_of_any_size() {
         for gpu in testing::devices(Limits::PORTABLE) {
-            assert_eq!(solve(&gpu, 1).unwrap(), [0.5]);
-            solve(&gpu, 2).unwrap();
-            // The hot edge gives the centre 1/4, and each unit of heating 0.07367.
-            let x = solve(&gpu, 33).unwrap();
-            assert!((x[x.len() / 2] - 0.5447).abs() < 1e-3, "{}", x[x.len() / 2]);
+            assert_eq!(solve(&gpu, 1).unwrap(), 0.5);
+            for size in [33, 40] {
+                let centre = solve(&gpu, size).unwrap();
+                assert!((centre - CENTRE).abs() < 1e-3, "{centre}");
+            }
         }
     }
 
