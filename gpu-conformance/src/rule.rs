@@ -52,6 +52,8 @@ macro_rules! areas {
 areas! {
     Device(DeviceError),
     Buffer(BufferError),
+    Texture(TextureError),
+    Copy(CopyError),
     Shader(ShaderError),
     Layout(LayoutError),
     Pipeline(PipelineError),

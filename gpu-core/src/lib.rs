@@ -16,6 +16,7 @@ pub mod backend;
 mod command;
 mod device;
 mod error;
+mod format;
 mod limits;
 mod pipeline;
 mod queue;
@@ -36,6 +37,15 @@ pub use pipeline::{
     ComputePipeline, ComputePipelineDescriptor, PipelineLayout, PipelineLayoutDescriptor,
 };
 pub use queue::{Batch, Mapped, MappedMut, Queue, STAGING_LIMIT, Submission, SubmissionFuture};
-pub use resource::{BindGroup, BindGroupLayout, Binding, Buffer, BufferDescriptor, BufferSlice};
+pub use resource::{
+    AddressMode, BindGroup, BindGroupLayout, Binding, Buffer, BufferDescriptor, BufferSlice,
+    COPY_BYTES_PER_ROW_ALIGNMENT, Sampler, SamplerDescriptor, Texture, TextureDescriptor,
+    TextureSlice, TextureView, TextureViewDescriptor,
+};
 pub use shader::ShaderModule;
 pub use types::*;
+pub use wgpu_types::{
+    AstcBlock, AstcChannel, CompareFunction, Extent3d, FilterMode, MipmapFilterMode, Origin3d,
+    SamplerBindingType, TexelCopyBufferLayout, TextureAspect, TextureDimension, TextureFormat,
+    TextureSampleType, TextureViewDimension,
+};

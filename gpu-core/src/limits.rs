@@ -22,6 +22,16 @@ bitflags::bitflags! {
         const SHADER_INT64_ATOMICS = 1 << 6;
         /// `atomic<f32>` in storage buffers: load, store, add, subtract and exchange.
         const SHADER_FLOAT32_ATOMICS = 1 << 7;
+        /// The BC texture formats.
+        const TEXTURE_COMPRESSION_BC = 1 << 8;
+        /// The ETC2 and EAC texture formats.
+        const TEXTURE_COMPRESSION_ETC2 = 1 << 9;
+        /// The ASTC texture formats, without HDR.
+        const TEXTURE_COMPRESSION_ASTC = 1 << 10;
+        /// The format `Depth32FloatStencil8`.
+        const DEPTH32FLOAT_STENCIL8 = 1 << 11;
+        /// Filtering of textures with 32-bit floats.
+        const FLOAT32_FILTERABLE = 1 << 12;
     }
 }
 
@@ -62,6 +72,14 @@ macro_rules! limits {
 limits! {
     /// Bytes in a buffer.
     max_buffer_size: u64 = 256 << 20, min 1 << 52;
+    /// The width of a 1D texture.
+    max_texture_dimension_1d: u32 = 8192, min 32768;
+    /// The width and the height of a 2D texture.
+    max_texture_dimension_2d: u32 = 8192, min 32768;
+    /// Each axis of a 3D texture.
+    max_texture_dimension_3d: u32 = 2048, min 16384;
+    /// Layers in a 2D texture.
+    max_texture_array_layers: u32 = 256, min 2048;
     /// Bind groups in a pipeline layout.
     max_bind_groups: u32 = 4, min 8;
     /// One more than the highest `@binding` number.
@@ -74,6 +92,12 @@ limits! {
     max_uniform_buffers_per_shader_stage: u32 = 12, min 256;
     /// Storage bindings that one stage sees.
     max_storage_buffers_per_shader_stage: u32 = 8, min 256;
+    /// Sampled textures that one stage sees.
+    max_sampled_textures_per_shader_stage: u32 = 16, min 256;
+    /// Storage textures that one stage sees.
+    max_storage_textures_per_shader_stage: u32 = 4, min 256;
+    /// Samplers that one stage sees.
+    max_samplers_per_shader_stage: u32 = 16, min 256;
     /// Bytes in a uniform binding.
     max_uniform_buffer_binding_size: u64 = 64 << 10, min 1 << 30;
     /// Bytes in a storage binding.

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use crate::{Capabilities, Limits};
+use crate::{
+    Capabilities, Limits, SamplerBindingType, TextureFormat, TextureSampleType,
+    TextureViewDimension,
+};
 
 /// What an adapter is and what it can do.
 #[derive(Clone, Debug)]
@@ -102,6 +105,23 @@ impl Default for BufferUsages {
 }
 
 bitflags::bitflags! {
+    /// What a texture may be used for. The bits are WebGPU's.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct TextureUsages: u32 {
+        /// Reads, and the source of a copy.
+        const COPY_SRC = 1;
+        /// Writes, and the destination of a copy.
+        const COPY_DST = 1 << 1;
+        /// A sampled binding.
+        const TEXTURE_BINDING = 1 << 2;
+        /// A storage binding.
+        const STORAGE_BINDING = 1 << 3;
+        /// An attachment of a render pass.
+        const RENDER_ATTACHMENT = 1 << 4;
+    }
+}
+
+bitflags::bitflags! {
     /// A set of shader stages. The bits are WebGPU's.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct ShaderStages: u32 {
@@ -135,6 +155,17 @@ impl BufferBindingType {
     }
 }
 
+/// What a shader may do with a storage texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StorageTextureAccess {
+    /// `write`.
+    WriteOnly,
+    /// `read`.
+    ReadOnly,
+    /// `read_write`, which only `R32Float`, `R32Uint` and `R32Sint` allow.
+    ReadWrite,
+}
+
 /// What a layout entry binds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BindingType {
@@ -147,6 +178,26 @@ pub enum BindingType {
         /// The fewest bytes that a bind group may bind. With 0, the dispatch checks the size.
         min_binding_size: u64,
     },
+    /// A view that the shader samples or loads.
+    Texture {
+        /// How the shader sees its texels.
+        sample_type: TextureSampleType,
+        /// The view's dimension.
+        view_dimension: TextureViewDimension,
+        /// Whether it has several samples.
+        multisampled: bool,
+    },
+    /// One mip level of a view, as `texture_storage_*`.
+    StorageTexture {
+        /// What the shader may do.
+        access: StorageTextureAccess,
+        /// The view's format.
+        format: TextureFormat,
+        /// The view's dimension.
+        view_dimension: TextureViewDimension,
+    },
+    /// A sampler.
+    Sampler(SamplerBindingType),
 }
 
 impl From<BufferBindingType> for BindingType {

@@ -13,6 +13,7 @@ use crate::{
     device::Device,
     error::{failed, from_vulkan},
     features::Features,
+    format::Formats,
     instance::Instance,
 };
 
@@ -29,6 +30,8 @@ pub struct Adapter {
     pub families: Vec<u32>,
     /// 0 without push descriptors.
     pub max_push_descriptors: u32,
+    pub limits: vk::PhysicalDeviceLimits,
+    pub formats: Formats,
 }
 
 pub fn all(instance: &'static Instance) -> Result<Vec<Box<dyn backend::Adapter>>> {
@@ -38,15 +41,18 @@ pub fn all(instance: &'static Instance) -> Result<Vec<Box<dyn backend::Adapter>>
         // SAFETY: the physical device is this instance's.
         let properties = unsafe { instance.raw.get_physical_device_properties(raw) };
         let families = families(instance, raw);
-        if properties.api_version >= vk::API_VERSION_1_3 && !families.is_empty() {
-            usable.push(Box::new(Adapter::new(instance, raw, families)?));
-        } else {
-            unusable.push(text(properties.device_name_as_c_str()));
+        let is_current = properties.api_version >= vk::API_VERSION_1_3 && !families.is_empty();
+        let adapter = is_current.then(|| Adapter::new(instance, raw, families)).transpose()?;
+        match adapter.filter(|adapter| adapter.features.is_enough()) {
+            Some(adapter) => usable.push(Box::new(adapter)),
+            None => unusable.push(text(properties.device_name_as_c_str())),
         }
     }
     if usable.is_empty() && !unusable.is_empty() {
         let names = unusable.join(", ");
-        return Err(failed(format_args!("Vulkan 1.3 with a graphics queue is missing on {names}")));
+        return Err(failed(format_args!(
+            "Vulkan 1.3 with WebGPU's graphics features is missing on {names}"
+        )));
     }
     Ok(usable)
 }
@@ -88,7 +94,8 @@ impl Adapter {
         };
         let properties = chain.properties;
 
-        let mut capabilities = features.capabilities();
+        let formats = Formats::query(&instance.raw, raw);
+        let mut capabilities = features.capabilities() | formats.capabilities;
         capabilities.set(Capabilities::DEDICATED_COMPUTE_QUEUE, families.len() > 1);
         capabilities.set(Capabilities::SUBGROUPS, has_subgroups(&vulkan11));
         let mut max_buffer_size = vulkan13.max_buffer_size.min(vulkan11.max_memory_allocation_size);
@@ -121,6 +128,8 @@ impl Adapter {
             memory,
             families,
             max_push_descriptors: push.max_push_descriptors,
+            limits: properties.limits,
+            formats,
         })
     }
 }
@@ -140,18 +149,47 @@ fn has_subgroups(properties: &vk::PhysicalDeviceVulkan11Properties) -> bool {
 }
 
 fn limits(raw: &vk::PhysicalDeviceLimits, max_buffer_size: u64) -> Limits {
-    // Every kind of binding at its limit must fit in a stage together.
-    let share = |limit: u32| limit.min(raw.max_per_stage_resources / 4);
+    // Every kind of binding at its limit must fit in a stage together, and two stages in a set.
+    let each_kind = (raw.max_per_stage_resources - raw.max_color_attachments) / 4;
+    let share = |in_stage: u32, in_set: u32| in_stage.min(in_set / 2).min(each_kind);
+    // Any 2D texture may become a cube, or an attachment with a viewport as large.
+    let side =
+        [raw.max_image_dimension_cube, raw.max_framebuffer_width, raw.max_framebuffer_height]
+            .into_iter()
+            .chain(raw.max_viewport_dimensions)
+            .fold(raw.max_image_dimension2_d, u32::min);
     let [size_x, size_y, size_z] = raw.max_compute_work_group_size;
     Limits {
         max_buffer_size: max_buffer_size.min(isize::MAX as u64),
+        max_texture_dimension_1d: raw.max_image_dimension1_d,
+        max_texture_dimension_2d: side,
+        max_texture_dimension_3d: raw.max_image_dimension3_d.min(side),
+        max_texture_array_layers: raw.max_image_array_layers,
         // Groups, binding numbers and dynamic offsets are gone by the time that Vulkan sees them.
         max_bind_groups: u32::MAX,
         max_bindings_per_bind_group: u32::MAX,
         max_dynamic_uniform_buffers_per_pipeline_layout: u32::MAX,
         max_dynamic_storage_buffers_per_pipeline_layout: u32::MAX,
-        max_uniform_buffers_per_shader_stage: share(raw.max_per_stage_descriptor_uniform_buffers),
-        max_storage_buffers_per_shader_stage: share(raw.max_per_stage_descriptor_storage_buffers),
+        max_uniform_buffers_per_shader_stage: share(
+            raw.max_per_stage_descriptor_uniform_buffers,
+            raw.max_descriptor_set_uniform_buffers,
+        ),
+        max_storage_buffers_per_shader_stage: share(
+            raw.max_per_stage_descriptor_storage_buffers,
+            raw.max_descriptor_set_storage_buffers,
+        ),
+        max_sampled_textures_per_shader_stage: share(
+            raw.max_per_stage_descriptor_sampled_images,
+            raw.max_descriptor_set_sampled_images,
+        ),
+        max_storage_textures_per_shader_stage: share(
+            raw.max_per_stage_descriptor_storage_images,
+            raw.max_descriptor_set_storage_images,
+        ),
+        max_samplers_per_shader_stage: share(
+            raw.max_per_stage_descriptor_samplers,
+            raw.max_descriptor_set_samplers,
+        ),
         max_uniform_buffer_binding_size: raw.max_uniform_buffer_range.into(),
         max_storage_buffer_binding_size: raw.max_storage_buffer_range.into(),
         min_uniform_buffer_offset_alignment: raw.min_uniform_buffer_offset_alignment as u32,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ash::vk;
+use ash::vk::{self, DescriptorType as Type};
 use gpu_core::{BindingType, BufferBindingType, backend::Result};
 
 use crate::{
@@ -11,17 +11,28 @@ use crate::{
 };
 
 /// One element of the data that an update template reads.
-pub type Descriptor = vk::DescriptorBufferInfo;
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub union Descriptor {
+    pub buffer: vk::DescriptorBufferInfo,
+    pub image: vk::DescriptorImageInfo,
+}
 
-const TYPES: [vk::DescriptorType; 2] =
-    [vk::DescriptorType::UNIFORM_BUFFER, vk::DescriptorType::STORAGE_BUFFER];
+const TYPES: [Type; 5] = [
+    Type::UNIFORM_BUFFER,
+    Type::STORAGE_BUFFER,
+    Type::SAMPLED_IMAGE,
+    Type::STORAGE_IMAGE,
+    Type::SAMPLER,
+];
 
-pub fn descriptor_type(ty: BindingType) -> vk::DescriptorType {
+pub fn descriptor_type(ty: BindingType) -> Type {
     match ty {
-        BindingType::Buffer { ty: BufferBindingType::Uniform, .. } => {
-            vk::DescriptorType::UNIFORM_BUFFER
-        }
-        BindingType::Buffer { .. } => vk::DescriptorType::STORAGE_BUFFER,
+        BindingType::Buffer { ty: BufferBindingType::Uniform, .. } => Type::UNIFORM_BUFFER,
+        BindingType::Buffer { .. } => Type::STORAGE_BUFFER,
+        BindingType::Texture { .. } => Type::SAMPLED_IMAGE,
+        BindingType::StorageTexture { .. } => Type::STORAGE_IMAGE,
+        BindingType::Sampler(_) => Type::SAMPLER,
     }
 }
 

@@ -4,14 +4,25 @@ use std::{ffi::CString, ops::Deref, sync::Arc};
 
 use ash::{ext::debug_utils, khr::push_descriptor, prelude::VkResult, vk};
 use gpu_core::{
-    QueueKind,
-    backend::{self, BufferDescriptor, CommandList, ComputePipelineDescriptor, Needs, Result},
+    QueueKind, SamplerDescriptor,
+    backend::{
+        self, BufferDescriptor, CommandList, ComputePipelineDescriptor, Needs, Result,
+        TextureDescriptor,
+    },
 };
 use parking_lot::Mutex;
 
 use crate::{
-    adapter::Adapter, buffer::Buffer, command::CommandBuffer, error::from_vulkan, memory::Heap,
-    parts::Piece, pipeline::Pipeline, queue::Queue,
+    adapter::Adapter,
+    buffer::Buffer,
+    command::CommandBuffer,
+    error::from_vulkan,
+    memory::Heap,
+    parts::Piece,
+    pipeline::Pipeline,
+    queue::Queue,
+    sampler::{Sampler, Samplers},
+    texture::Texture,
 };
 
 pub struct Device {
@@ -25,6 +36,7 @@ pub struct Shared {
     pub push_descriptor: push_descriptor::Device,
     pub debug_utils: Option<debug_utils::Device>,
     pub heap: Mutex<Heap>,
+    pub samplers: Mutex<Samplers>,
     /// Last, since the heap frees its memory when it is dropped.
     pub raw: RawDevice,
 }
@@ -77,6 +89,7 @@ impl Device {
                 .has_debug_utils
                 .then(|| debug_utils::Device::new(instance, &raw)),
             heap: Mutex::new(Heap::new(adapter, &raw)?),
+            samplers: Mutex::default(),
             raw,
         });
         Ok(Self { queues: Queue::all(&shared)?, shared })
@@ -98,6 +111,20 @@ unsafe impl backend::Device for Device {
         descriptor: &BufferDescriptor,
     ) -> Result<Box<dyn backend::Buffer>> {
         Ok(Box::new(Buffer::new(&self.shared, descriptor)?))
+    }
+
+    unsafe fn create_texture(
+        &self,
+        descriptor: &TextureDescriptor,
+    ) -> Result<Box<dyn backend::Texture>> {
+        Ok(Box::new(Texture::new(&self.shared, descriptor)?))
+    }
+
+    unsafe fn create_sampler(
+        &self,
+        descriptor: &SamplerDescriptor,
+    ) -> Result<Box<dyn backend::Sampler>> {
+        Ok(Box::new(Sampler::new(&self.shared, descriptor)?))
     }
 
     unsafe fn create_compute_pipeline(
@@ -178,8 +205,11 @@ destroy! {
     DescriptorPool => destroy_descriptor_pool,
     DescriptorSetLayout => destroy_descriptor_set_layout,
     DescriptorUpdateTemplate => destroy_descriptor_update_template,
+    Image => destroy_image,
+    ImageView => destroy_image_view,
     Pipeline => destroy_pipeline,
     PipelineLayout => destroy_pipeline_layout,
+    Sampler => destroy_sampler,
     Semaphore => destroy_semaphore,
     ShaderModule => destroy_shader_module,
 }

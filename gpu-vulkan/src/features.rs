@@ -54,7 +54,21 @@ impl Features {
         Ok(Self {
             core: keep!(
                 core,
-                PhysicalDeviceFeatures { robust_buffer_access, shader_float64, shader_int64 }
+                PhysicalDeviceFeatures {
+                    robust_buffer_access,
+                    shader_float64,
+                    shader_int64,
+                    image_cube_array,
+                    sampler_anisotropy,
+                    texture_compression_bc,
+                    texture_compression_etc2,
+                    texture_compression_astc_ldr,
+                    full_draw_index_uint32,
+                    independent_blend,
+                    sample_rate_shading,
+                    depth_bias_clamp,
+                    fragment_stores_and_atomics,
+                }
             ),
             vulkan11: keep!(
                 all.vulkan11,
@@ -126,6 +140,20 @@ impl Features {
         chain
     }
 
+    /// Whether it has what WebGPU takes for granted and Vulkan 1.3 leaves optional.
+    pub fn is_enough(&self) -> bool {
+        let core = &self.core;
+        ![
+            core.image_cube_array,
+            core.full_draw_index_uint32,
+            core.independent_blend,
+            core.sample_rate_shading,
+            core.depth_bias_clamp,
+            core.fragment_stores_and_atomics,
+        ]
+        .contains(&vk::FALSE)
+    }
+
     /// The capabilities that follow from features alone.
     pub fn capabilities(&self) -> Capabilities {
         let Self { core, vulkan11, vulkan12, atomic_float, .. } = self;
@@ -141,6 +169,9 @@ impl Features {
             ),
             (Capabilities::SHADER_F64, &[core.shader_float64]),
             (Capabilities::SHADER_INT64, &[core.shader_int64]),
+            (Capabilities::TEXTURE_COMPRESSION_BC, &[core.texture_compression_bc]),
+            (Capabilities::TEXTURE_COMPRESSION_ETC2, &[core.texture_compression_etc2]),
+            (Capabilities::TEXTURE_COMPRESSION_ASTC, &[core.texture_compression_astc_ldr]),
             (
                 Capabilities::SHADER_INT64_ATOMICS,
                 &[vulkan12.shader_buffer_int64_atomics, vulkan12.shader_shared_int64_atomics],

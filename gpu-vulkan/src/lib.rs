@@ -2,7 +2,8 @@
 //! run time, and uses extensions only where the driver has them.
 //!
 //! Each pipeline has one descriptor set that holds all its bindings, pushed with each command. So a
-//! bind group needs no Vulkan object, and nothing has to be rebound when layouts change.
+//! bind group needs no Vulkan object, and nothing has to be rebound when layouts change. Images
+//! stay in the general layout for life, so every barrier but an image's first is a global one.
 
 mod adapter;
 mod buffer;
@@ -11,12 +12,15 @@ mod descriptors;
 mod device;
 mod error;
 mod features;
+mod format;
 mod instance;
 mod memory;
 mod parts;
 mod pipeline;
 mod queue;
+mod sampler;
 mod shader;
+mod texture;
 mod translate;
 
 use gpu_core::backend::{self, Backend, Result};

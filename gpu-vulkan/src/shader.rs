@@ -86,6 +86,8 @@ fn capabilities(adapter: &Adapter) -> impl Iterator<Item = Capability> {
                 Matrix,
                 Sampled1D,
                 Image1D,
+                SampledCubeArray,
+                SampleRateShading,
                 ImageQuery,
                 DerivativeControl,
                 StorageImageExtendedFormats,

@@ -23,22 +23,39 @@ pub struct Adapter(pub wgpu::Adapter);
 impl Adapter {
     fn supported(&self) -> impl Iterator<Item = (Capabilities, Features)> {
         let features = self.0.features();
-        CAPABILITIES.into_iter().filter(move |&(_, needed)| features.contains(needed))
+        CAPABILITIES
+            .into_iter()
+            .chain(backend::FORMAT_FEATURES)
+            .filter(move |&(_, needed)| features.contains(needed))
     }
 
     fn limits(&self) -> Limits {
-        let raw = self.0.limits();
+        let mut raw = self.0.limits();
+        // We have one limit for every stage.
+        raw.max_storage_buffers_per_shader_stage = (raw.max_storage_buffers_per_shader_stage)
+            .min(raw.max_storage_buffers_in_vertex_stage)
+            .min(raw.max_storage_buffers_in_fragment_stage);
+        raw.max_storage_textures_per_shader_stage = (raw.max_storage_textures_per_shader_stage)
+            .min(raw.max_storage_textures_in_vertex_stage)
+            .min(raw.max_storage_textures_in_fragment_stage);
         macro_rules! same_names {
             ($($name:ident,)*) => { Limits { $($name: raw.$name,)* } };
         }
         same_names! {
             max_buffer_size,
+            max_texture_dimension_1d,
+            max_texture_dimension_2d,
+            max_texture_dimension_3d,
+            max_texture_array_layers,
             max_bind_groups,
             max_bindings_per_bind_group,
             max_dynamic_uniform_buffers_per_pipeline_layout,
             max_dynamic_storage_buffers_per_pipeline_layout,
             max_uniform_buffers_per_shader_stage,
             max_storage_buffers_per_shader_stage,
+            max_sampled_textures_per_shader_stage,
+            max_storage_textures_per_shader_stage,
+            max_samplers_per_shader_stage,
             max_uniform_buffer_binding_size,
             max_storage_buffer_binding_size,
             min_uniform_buffer_offset_alignment,

@@ -3,14 +3,16 @@
 use std::{num::NonZero, sync::Arc};
 
 use gpu_core::{
-    BindGroupLayoutEntry, BindingType, BufferBindingType,
-    backend::{self, BindGroupEntry, Result, downcast},
+    BindGroupLayoutEntry, BindingType, BufferBindingType, StorageTextureAccess,
+    backend::{self, BindGroupEntry, BindingResource, Result, downcast},
 };
 use smallvec::SmallVec;
 
 use crate::{
     buffer::Buffer,
     device::{self, Shared},
+    sampler::Sampler,
+    texture::TextureView,
 };
 
 pub struct BindGroupLayout {
@@ -44,16 +46,30 @@ impl BindGroupLayout {
 }
 
 fn binding_type(ty: BindingType) -> wgpu::BindingType {
-    let BindingType::Buffer { ty, has_dynamic_offset, min_binding_size } = ty;
-    let ty = match ty {
-        BufferBindingType::Uniform => wgpu::BufferBindingType::Uniform,
-        BufferBindingType::ReadOnlyStorage => wgpu::BufferBindingType::Storage { read_only: true },
-        BufferBindingType::Storage => wgpu::BufferBindingType::Storage { read_only: false },
-    };
-    wgpu::BindingType::Buffer {
-        ty,
-        has_dynamic_offset,
-        min_binding_size: NonZero::new(min_binding_size),
+    match ty {
+        BindingType::Buffer { ty, has_dynamic_offset, min_binding_size } => {
+            let ty = match ty {
+                BufferBindingType::Uniform => wgpu::BufferBindingType::Uniform,
+                BufferBindingType::ReadOnlyStorage => {
+                    wgpu::BufferBindingType::Storage { read_only: true }
+                }
+                BufferBindingType::Storage => wgpu::BufferBindingType::Storage { read_only: false },
+            };
+            let min_binding_size = NonZero::new(min_binding_size);
+            wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size }
+        }
+        BindingType::Texture { sample_type, view_dimension, multisampled } => {
+            wgpu::BindingType::Texture { sample_type, view_dimension, multisampled }
+        }
+        BindingType::StorageTexture { access, format, view_dimension } => {
+            let access = match access {
+                StorageTextureAccess::WriteOnly => wgpu::StorageTextureAccess::WriteOnly,
+                StorageTextureAccess::ReadOnly => wgpu::StorageTextureAccess::ReadOnly,
+                StorageTextureAccess::ReadWrite => wgpu::StorageTextureAccess::ReadWrite,
+            };
+            wgpu::BindingType::StorageTexture { access, format, view_dimension }
+        }
+        BindingType::Sampler(ty) => wgpu::BindingType::Sampler(ty),
     }
 }
 
@@ -83,10 +99,19 @@ pub fn create<'a>(
     entries: impl Iterator<Item = BindGroupEntry<'a>>,
 ) -> wgpu::BindGroup {
     let entries: SmallVec<[_; 8]> = entries
-        .map(|BindGroupEntry { binding, buffer, offset, size }| {
-            let (buffer, size) = (&downcast::<Buffer>(buffer).raw, NonZero::new(size));
-            let resource =
-                wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size });
+        .map(|BindGroupEntry { binding, resource }| {
+            let resource = match resource {
+                BindingResource::Buffer { buffer, offset, size } => {
+                    let (buffer, size) = (&downcast::<Buffer>(buffer).raw, NonZero::new(size));
+                    wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size })
+                }
+                BindingResource::View(view) => {
+                    wgpu::BindingResource::TextureView(&downcast::<TextureView>(view).0)
+                }
+                BindingResource::Sampler(sampler) => {
+                    wgpu::BindingResource::Sampler(&downcast::<Sampler>(sampler).0)
+                }
+            };
             wgpu::BindGroupEntry { binding, resource }
         })
         .collect();

@@ -8,8 +8,11 @@ use std::{
 };
 
 use gpu_core::{
-    BindGroupLayoutEntry, DeviceError, QueueKind,
-    backend::{self, BufferDescriptor, CommandList, ComputePipelineDescriptor, Needs, Result},
+    BindGroupLayoutEntry, DeviceError, QueueKind, SamplerDescriptor,
+    backend::{
+        self, BufferDescriptor, CommandList, ComputePipelineDescriptor, Needs, Result,
+        TextureDescriptor,
+    },
 };
 
 use crate::{
@@ -18,6 +21,8 @@ use crate::{
     error::{failed, from_wgpu},
     pipeline::ComputePipeline,
     queue::Queue,
+    sampler::Sampler,
+    texture::Texture,
     translate::CommandBuffer,
 };
 
@@ -96,6 +101,20 @@ unsafe impl backend::Device for Device {
         descriptor: &BufferDescriptor,
     ) -> Result<Box<dyn backend::Buffer>> {
         Ok(Box::new(Buffer::new(&self.shared, descriptor)?))
+    }
+
+    unsafe fn create_texture(
+        &self,
+        descriptor: &TextureDescriptor,
+    ) -> Result<Box<dyn backend::Texture>> {
+        Ok(Box::new(Texture::new(&self.shared, descriptor)?))
+    }
+
+    unsafe fn create_sampler(
+        &self,
+        descriptor: &SamplerDescriptor,
+    ) -> Result<Box<dyn backend::Sampler>> {
+        Ok(Box::new(Sampler::new(&self.shared, descriptor)?))
     }
 
     unsafe fn create_bind_group_layout(

@@ -11,7 +11,9 @@ mod error;
 mod instance;
 mod pipeline;
 mod queue;
+mod sampler;
 mod shader;
+mod texture;
 mod translate;
 
 use gpu_core::backend::{self, Backend, Result};

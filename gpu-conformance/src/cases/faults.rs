@@ -126,6 +126,11 @@ fn steps(device: &Device, failing: &Failing) -> Result<Vec<u32>> {
         .attempt(|| device.buffer_for(BufferUsages::MAP_READ | BufferUsages::COPY_DST, BLOCK))?;
     failing.attempt(|| main.write(&large, 0, &pattern(BLOCK, 1)))?;
 
+    failing.attempt(|| device.sampler(FilterMode::Linear))?;
+    let texture =
+        failing.attempt(|| device.texture_from(TextureFormat::R32Uint, [1, 1], &[1u32]))?;
+    failing.attempt(|| texture.read::<u32>())?;
+
     let twice = |encoder: &mut Encoder| {
         pass_of(encoder, &pipeline, &group, &[])?;
         encoder.dispatch_workgroups_indirect(&pipeline, &[(0, data.binding())], &arguments)

@@ -9,11 +9,12 @@ use std::{
 };
 
 use gpu_core::{
-    BindGroupLayoutEntry, DeviceError, QueueKind,
+    BindGroupLayoutEntry, DeviceError, QueueKind, SamplerDescriptor,
     backend::{
-        BindGroup, BindGroupEntry, BindGroupLayout, Buffer, BufferDescriptor, BufferObject,
-        CommandBuffer, CommandList, ComputePipeline, ComputePipelineDescriptor, Device, HostAccess,
-        Needs, PipelineLayout, Queue, Result, downcast,
+        BindGroup, BindGroupEntry, BindGroupLayout, BindingResource, Buffer, BufferDescriptor,
+        BufferObject, CommandBuffer, CommandList, ComputePipeline, ComputePipelineDescriptor,
+        Device, HostAccess, Needs, PipelineLayout, Queue, Result, Sampler, Texture,
+        TextureDescriptor, downcast,
     },
 };
 use parking_lot::Mutex;
@@ -98,6 +99,18 @@ unsafe impl Device for WrappedDevice {
         let inner = Arc::new(BufferObject::new(raw, descriptor));
         self.shared.hooks.created(&inner);
         Ok(Box::new(WrappedBuffer { inner, shared: self.shared.clone() }))
+    }
+
+    unsafe fn create_texture(&self, descriptor: &TextureDescriptor) -> Result<Box<dyn Texture>> {
+        self.shared.before(Call::CreateTexture)?;
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.shared.inner.create_texture(descriptor) }
+    }
+
+    unsafe fn create_sampler(&self, descriptor: &SamplerDescriptor) -> Result<Box<dyn Sampler>> {
+        self.shared.before(Call::CreateSampler)?;
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.shared.inner.create_sampler(descriptor) }
     }
 
     unsafe fn create_bind_group_layout(
@@ -187,12 +200,12 @@ unsafe impl BindGroupLayout for WrappedLayout {
         entries: &[BindGroupEntry],
     ) -> Result<Box<dyn BindGroup>> {
         self.shared.before(Call::CreateBindGroup)?;
-        let entries: Vec<_> = (entries.iter())
-            .map(|entry| {
-                let buffer = &*downcast::<WrappedBuffer>(entry.buffer).inner.raw;
-                BindGroupEntry { buffer, ..*entry }
-            })
-            .collect();
+        let mut entries = entries.to_vec();
+        for entry in &mut entries {
+            if let BindingResource::Buffer { buffer, .. } = &mut entry.resource {
+                *buffer = &*downcast::<WrappedBuffer>(*buffer).inner.raw;
+            }
+        }
         // SAFETY: the caller's promises are passed on.
         unsafe { self.inner.create_bind_group(label, &entries) }
     }

@@ -21,6 +21,8 @@ pub enum Call {
     Adapters,
     Open,
     CreateBuffer,
+    CreateTexture,
+    CreateSampler,
     CreateBindGroupLayout,
     CreateBindGroup,
     CreateComputePipeline,

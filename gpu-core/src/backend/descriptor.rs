@@ -1,7 +1,10 @@
 //! What a backend is told about each object that it creates.
 
-use super::{BindGroupLayout, Buffer};
-use crate::{BindingLocation, BindingType, BufferUsages, ShaderStages};
+use super::{BindGroupLayout, Buffer, Sampler, Subresources, TextureShape, TextureView};
+use crate::{
+    BindingLocation, BindingType, BufferUsages, ShaderStages, TextureFormat, TextureUsages,
+    TextureViewDimension,
+};
 
 /// A buffer to create.
 #[derive(Clone, Copy, Debug)]
@@ -14,17 +17,59 @@ pub struct BufferDescriptor<'a> {
     pub usages: BufferUsages,
 }
 
-/// A buffer range in a bind group.
+/// A texture to create.
+#[derive(Clone, Copy, Debug)]
+pub struct TextureDescriptor<'a> {
+    /// The name for debugging tools.
+    pub label: &'a str,
+    /// Its texels.
+    pub shape: TextureShape,
+    /// The user's usages.
+    pub usages: TextureUsages,
+    /// The other format that its views may have, which differs only in sRGB.
+    pub view_format: Option<TextureFormat>,
+}
+
+/// A texture view to create.
+#[derive(Clone, Debug)]
+pub struct TextureViewDescriptor<'a> {
+    /// The name for debugging tools.
+    pub label: &'a str,
+    /// The format of the aspects that it has.
+    pub format: TextureFormat,
+    /// How shaders address it.
+    pub dimension: TextureViewDimension,
+    /// Some of the texture's usages. With none but copies, the view is never used.
+    pub usages: TextureUsages,
+    /// The images that it has.
+    pub subresources: Subresources,
+}
+
+/// One binding of a bind group.
 #[derive(Clone, Copy)]
 pub struct BindGroupEntry<'a> {
     /// The `@binding` number.
     pub binding: u32,
-    /// The buffer.
-    pub buffer: &'a dyn Buffer,
-    /// The first byte.
-    pub offset: u64,
-    /// The number of bytes.
-    pub size: u64,
+    /// What it binds.
+    pub resource: BindingResource<'a>,
+}
+
+/// What a bind group binds.
+#[derive(Clone, Copy)]
+pub enum BindingResource<'a> {
+    /// A range of a buffer.
+    Buffer {
+        /// The buffer.
+        buffer: &'a dyn Buffer,
+        /// The first byte.
+        offset: u64,
+        /// The number of bytes.
+        size: u64,
+    },
+    /// A sampled or storage texture.
+    View(&'a dyn TextureView),
+    /// A sampler.
+    Sampler(&'a dyn Sampler),
 }
 
 /// A binding that a pipeline's shaders use.

@@ -14,10 +14,14 @@ use parking_lot::Mutex;
 
 use super::{
     Adapter, Backend, BindGroup, BindGroupEntry, BindGroupLayout, BufferDescriptor, BufferObject,
-    CommandBuffer, CommandList, ComputePipelineDescriptor, ComputePipelineObject, Device, Needs,
-    Work, object::padded,
+    CommandBuffer, CommandList, ComputePipelineDescriptor, ComputePipelineObject, Device, History,
+    Needs, SamplerObject, TextureDescriptor, TextureObject, TextureViewDescriptor,
+    TextureViewObject, Work, object::padded,
 };
-use crate::{BindGroupLayoutEntry, BufferUsages, DeviceError, Label, QueueKind, Result};
+use crate::{
+    BindGroupLayoutEntry, BufferUsages, DeviceError, Label, QueueKind, Result, SamplerBindingType,
+    SamplerDescriptor, TextureSampleType,
+};
 
 /// Held while listing adapters, and while opening or dropping a device.
 static LIFECYCLE: Mutex<()> = Mutex::new(());
@@ -109,10 +113,61 @@ impl Driver {
             size,
             usages,
             device: self.id,
-            history: Default::default(),
-            needs_zeroing: self.needs.zeroing.into(),
+            history: History::new(self.needs.zeroing),
             mapped: false.into(),
         }))
+    }
+
+    pub fn create_texture(
+        &self,
+        descriptor: &TextureDescriptor,
+        zeros: Option<&Arc<BufferObject>>,
+    ) -> Result<Arc<TextureObject>> {
+        // SAFETY: the caller has validated the descriptor.
+        let raw = self.call(|device| unsafe { device.create_texture(descriptor) })?;
+        let TextureDescriptor { label, shape, usages, view_format } = *descriptor;
+        Ok(Arc::new(TextureObject {
+            raw,
+            label: label.into(),
+            shape,
+            usages,
+            view_format,
+            device: self.id,
+            history: History::new(self.needs.zeroing),
+            zeros: zeros.cloned(),
+        }))
+    }
+
+    pub fn create_texture_view(
+        &self,
+        texture: &Arc<TextureObject>,
+        descriptor: TextureViewDescriptor,
+        sample_type: Option<TextureSampleType>,
+    ) -> Result<Arc<TextureViewObject>> {
+        // SAFETY: the caller has validated the descriptor, and the view holds its texture.
+        let raw = self.call(|_| unsafe { texture.raw.create_view(&descriptor) })?;
+        let TextureViewDescriptor { label, format, dimension, usages, subresources } = descriptor;
+        let (label, texture) = (label.into(), texture.clone());
+        Ok(Arc::new(TextureViewObject {
+            raw,
+            label,
+            format,
+            subresources,
+            dimension,
+            usages,
+            sample_type,
+            texture,
+        }))
+    }
+
+    pub fn create_sampler(
+        &self,
+        descriptor: &SamplerDescriptor,
+        ty: SamplerBindingType,
+    ) -> Result<Arc<SamplerObject>> {
+        // SAFETY: the caller has validated the descriptor.
+        let raw = self.call(|device| unsafe { device.create_sampler(descriptor) })?;
+        Ok(Arc::new(SamplerObject { raw, label: descriptor.label.into(), ty, device: self.id }))
     }
 
     pub fn create_bind_group_layout(

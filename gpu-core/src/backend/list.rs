@@ -2,7 +2,10 @@
 
 use std::{marker::PhantomData, ops::Range, sync::Arc};
 
-use super::{BindGroupObject, BufferObject, ComputePipelineObject};
+use super::{
+    BindGroupObject, BufferObject, ComputePipelineObject, Pitch, SamplerObject, Stages, TexelBox,
+    TextureObject, TextureViewObject,
+};
 use crate::Label;
 
 /// Commands and the tables that they index. A table holds each object once.
@@ -20,12 +23,22 @@ pub struct CommandList {
     pub stages: Stages,
     /// Indexed by [`BufferRange::buffer`].
     pub buffers: Vec<Arc<BufferObject>>,
+    /// Indexed by [`TextureRegion::texture`]. It has the texture of each view.
+    pub textures: Vec<Arc<TextureObject>>,
+    /// Indexed by [`BoundResource::View`].
+    pub views: Vec<Arc<TextureViewObject>>,
+    /// The index of each view's texture.
+    pub view_textures: Vec<u32>,
+    /// Indexed by [`BoundResource::Sampler`].
+    pub samplers: Vec<Arc<SamplerObject>>,
+    /// Indexed by the commands that copy texels.
+    pub texture_regions: Vec<TextureRegion>,
     /// Indexed by [`Bound::pipeline`] of a dispatch.
     pub compute_pipelines: Vec<Arc<ComputePipelineObject>>,
     /// Indexed by [`BoundGroup::group`].
     pub bind_groups: Vec<Arc<BindGroupObject>>,
     /// Spanned by [`Bound::bindings`].
-    pub bindings: Vec<BufferRange>,
+    pub bindings: Vec<BoundResource>,
     /// Spanned by [`Bound::groups`].
     pub bound_groups: Vec<BoundGroup>,
     /// Spanned by [`BoundGroup::dynamic_offsets`].
@@ -57,29 +70,6 @@ impl CommandList {
     pub fn text(&self, span: Span<u8>) -> &str {
         str::from_utf8(span.of(&self.text)).expect("a span holds one whole string")
     }
-
-    /// Calls `visit` with each range that `command` reads or writes.
-    #[inline]
-    pub fn accesses(&self, command: &Command, mut visit: impl FnMut(Access)) {
-        let mut access = |range, stage, writes| visit(Access { range, stage, writes });
-        let bound = match *command {
-            Command::Dispatch(Dispatch { bound, .. }) => bound,
-            Command::DispatchIndirect(DispatchIndirect { bound, arguments }) => {
-                access(arguments, Stages::INDIRECT, false);
-                bound
-            }
-            Command::CopyBuffer { source, destination } => {
-                access(source, Stages::TRANSFER, false);
-                return access(destination, Stages::TRANSFER, true);
-            }
-            Command::ClearBuffer(range) => return access(range, Stages::TRANSFER, true),
-            Command::PushDebugGroup(_) | Command::PopDebugGroup | Command::DebugMarker(_) => return,
-        };
-        let slots = &self.compute_pipelines[bound.pipeline as usize].slots;
-        for (&range, slot) in bound.bindings.of(&self.bindings).iter().zip(slots) {
-            access(range, Stages::COMPUTE, slot.writes);
-        }
-    }
 }
 
 /// One step of a list.
@@ -98,6 +88,36 @@ pub enum Command {
     },
     /// Zeroes a range, whose offset and size are multiples of 4.
     ClearBuffer(BufferRange),
+    /// Copies rows of blocks into a texture.
+    CopyBufferToTexture {
+        /// The bytes from the first block to the end of the last.
+        source: BufferRange,
+        /// How the rows are spaced.
+        pitch: Pitch,
+        /// The index of the texture region.
+        destination: u32,
+    },
+    /// Copies rows of blocks out of a texture, and leaves the bytes between them alone.
+    CopyTextureToBuffer {
+        /// The index of the texture region.
+        source: u32,
+        /// The bytes from the first block to the end of the last.
+        destination: BufferRange,
+        /// How the rows are spaced.
+        pitch: Pitch,
+    },
+    /// Copies between regions that share no subresource. They have the same dimension and the same
+    /// [`size_within`](TexelBox::size_within).
+    CopyTexture {
+        /// The index of the texture region to read.
+        source: u32,
+        /// The index of the one to write.
+        destination: u32,
+    },
+    /// Readies the texture with this index for use, and zeroes it unless it is compressed. It comes
+    /// only with [`Needs::zeroing`](super::Needs::zeroing), and for depth or stencil only on the main
+    /// queue.
+    InitTexture(u32),
     /// Opens a named group for debugging tools. The groups of a list are balanced.
     PushDebugGroup(Span<u8>),
     /// Closes the innermost group.
@@ -130,8 +150,8 @@ pub struct DispatchIndirect {
 pub struct Bound {
     /// The pipeline's index.
     pub pipeline: u32,
-    /// One range for each of the pipeline's slots, with dynamic offsets applied.
-    pub bindings: Span<BufferRange>,
+    /// One resource for each of the pipeline's slots, with dynamic offsets applied.
+    pub bindings: Span<BoundResource>,
     /// The same bindings as the backend's own bind groups. If there are none, the pipeline's layout
     /// has exactly its slots, without dynamic offsets, and the backend binds `bindings` to them.
     pub groups: Span<BoundGroup>,
@@ -150,6 +170,26 @@ pub struct BoundGroup {
     pub dynamic_offsets: Span<u32>,
 }
 
+/// What one slot binds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BoundResource {
+    /// A range of a buffer.
+    Buffer(BufferRange),
+    /// The texture view with this index.
+    View(u32),
+    /// The sampler with this index.
+    Sampler(u32),
+}
+
+/// Texels of one of a list's textures.
+#[derive(Clone, Copy, Debug)]
+pub struct TextureRegion {
+    /// The texture's index.
+    pub texture: u32,
+    /// The texels.
+    pub texels: TexelBox,
+}
+
 /// Bytes of one of a list's buffers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BufferRange {
@@ -166,30 +206,6 @@ impl BufferRange {
     #[inline]
     pub fn bytes(&self) -> Range<u64> {
         self.offset..self.offset + self.size
-    }
-}
-
-/// A command's use of memory.
-#[derive(Clone, Copy, Debug)]
-pub struct Access {
-    /// The bytes that it may touch.
-    pub range: BufferRange,
-    /// Where in the GPU it touches them.
-    pub stage: Stages,
-    /// Whether it may write them.
-    pub writes: bool,
-}
-
-bitflags::bitflags! {
-    /// Parts of the GPU that touch memory.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Stages: u8 {
-        /// Copies and clears.
-        const TRANSFER = 1;
-        /// Compute shaders.
-        const COMPUTE = 1 << 1;
-        /// The reading of indirect arguments.
-        const INDIRECT = 1 << 2;
     }
 }
 

@@ -29,22 +29,30 @@
 
 #![allow(clippy::missing_safety_doc, reason = "the module's docs state the contract once")]
 
+mod access;
 mod descriptor;
 pub(crate) mod driver;
 mod list;
 mod object;
+mod texture;
 mod workers;
 
 use std::{any::Any, borrow::Cow, ptr::NonNull, time::Duration};
 
+pub use access::*;
 pub use descriptor::*;
 pub use list::*;
 pub use naga;
 pub(crate) use object::History;
-pub use object::{BindGroupObject, BufferObject, ComputePipelineObject};
+pub use object::{
+    BindGroupObject, BufferObject, ComputePipelineObject, SamplerObject, TextureObject,
+    TextureViewObject,
+};
+pub use texture::*;
 pub use workers::Workers;
 
-use crate::{AdapterInfo, BindGroupLayoutEntry, DeviceError, QueueKind};
+pub use crate::format::FORMAT_FEATURES;
+use crate::{AdapterInfo, BindGroupLayoutEntry, DeviceError, QueueKind, SamplerDescriptor};
 
 /// The result of a backend call.
 pub type Result<T> = std::result::Result<T, DeviceError>;
@@ -73,7 +81,8 @@ pub unsafe trait Adapter: Send + Sync {
 pub struct Needs {
     /// Fill in [`CommandList::barriers`].
     pub barriers: bool,
-    /// Zero each buffer before its first use, by a clear if need be, whatever its usages.
+    /// Zero each buffer and texture before its first use, by commands if need be, whatever its
+    /// usages. A texture's first command is then [`Command::InitTexture`].
     pub zeroing: bool,
     /// Never bind one buffer as both `read` and `read_write` storage in a command: use a variant of
     /// the pipeline in which both are `read_write`.
@@ -90,6 +99,12 @@ pub unsafe trait Device: Any + Send + Sync {
 
     /// Creates an unmapped buffer that both queues can use.
     unsafe fn create_buffer(&self, descriptor: &BufferDescriptor) -> Result<Box<dyn Buffer>>;
+
+    /// Creates a texture that both queues can use.
+    unsafe fn create_texture(&self, descriptor: &TextureDescriptor) -> Result<Box<dyn Texture>>;
+
+    /// Creates a sampler.
+    unsafe fn create_sampler(&self, descriptor: &SamplerDescriptor) -> Result<Box<dyn Sampler>>;
 
     /// Creates a layout from entries in binding order. A backend that binds from
     /// [`Bound::bindings`] alone returns `None`, and is never asked for a bind group.
@@ -173,6 +188,21 @@ pub unsafe trait Buffer: Any + Send + Sync {
     /// Ends the mapping.
     unsafe fn unmap(&self) {}
 }
+
+/// A texture.
+pub unsafe trait Texture: Any + Send + Sync {
+    /// Creates a view, which this texture outlives.
+    unsafe fn create_view(
+        &self,
+        descriptor: &TextureViewDescriptor,
+    ) -> Result<Box<dyn TextureView>>;
+}
+
+/// A view of a texture.
+pub unsafe trait TextureView: Any + Send + Sync {}
+
+/// A sampler.
+pub unsafe trait Sampler: Any + Send + Sync {}
 
 /// A bind group layout.
 pub unsafe trait BindGroupLayout: Any + Send + Sync {

@@ -1,12 +1,24 @@
 //! A backend's objects, each with what the front end knows about it. Command lists hold these.
 
-use std::sync::atomic::{
-    AtomicBool, AtomicU8, AtomicU64,
-    Ordering::{Acquire, Relaxed},
+use std::{
+    any::Any,
+    sync::{
+        Arc,
+        atomic::{
+            AtomicBool, AtomicU8, AtomicU64,
+            Ordering::{Acquire, Relaxed},
+        },
+    },
 };
 
-use super::{BindGroup, Buffer, BufferDescriptor, ComputePipeline, Slot, driver::DeviceId};
-use crate::{BufferError, BufferUsages, Label, QueueKind, error::ensure};
+use super::{
+    BindGroup, Buffer, BufferDescriptor, ComputePipeline, Sampler, Slot, Subresources, Texture,
+    TextureShape, TextureView, driver::DeviceId,
+};
+use crate::{
+    BufferError, BufferUsages, Label, QueueKind, SamplerBindingType, TextureFormat,
+    TextureSampleType, TextureUsages, TextureViewDimension, error::ensure,
+};
 
 /// A buffer.
 pub struct BufferObject {
@@ -19,7 +31,7 @@ pub struct BufferObject {
     pub(crate) usages: BufferUsages,
     pub(crate) device: DeviceId,
     pub(crate) history: History,
-    pub(super) needs_zeroing: AtomicBool,
+
     /// Set under the schedule's lock, for as long as the user has the memory.
     pub(crate) mapped: AtomicBool,
 }
@@ -34,7 +46,7 @@ impl BufferObject {
             usages: descriptor.usages,
             device: DeviceId::NONE,
             history: History::default(),
-            needs_zeroing: false.into(),
+
             mapped: false.into(),
         }
     }
@@ -42,17 +54,6 @@ impl BufferObject {
     /// The size of the backend's buffer.
     pub(crate) fn padded_size(&self) -> u64 {
         padded(self.size)
-    }
-
-    /// Whether its memory still holds what the allocator left there.
-    pub(crate) fn needs_zeroing(&self) -> bool {
-        self.needs_zeroing.load(Relaxed)
-    }
-
-    /// Makes zeroing the caller's job, and says whether it is needed.
-    #[inline]
-    pub(crate) fn take_zeroing(&self) -> bool {
-        self.needs_zeroing() && self.needs_zeroing.swap(false, Relaxed)
     }
 
     #[inline]
@@ -64,6 +65,58 @@ impl BufferObject {
 
 pub(super) fn padded(size: u64) -> u64 {
     size.next_multiple_of(4).max(4)
+}
+
+/// A texture.
+pub struct TextureObject {
+    /// The backend's texture.
+    pub raw: Box<dyn Texture>,
+    /// The user's name for it.
+    pub label: Label,
+    /// Its texels.
+    pub shape: TextureShape,
+    pub(crate) usages: TextureUsages,
+    pub(crate) view_format: Option<TextureFormat>,
+    pub(crate) device: DeviceId,
+    pub(crate) history: History,
+    /// What to copy from to zero it, since a compressed texture cannot be cleared.
+    pub(crate) zeros: Option<Arc<BufferObject>>,
+}
+
+/// A texture view.
+pub struct TextureViewObject {
+    /// The backend's view.
+    pub raw: Box<dyn TextureView>,
+    /// The user's name for it, or else its texture's.
+    pub label: Label,
+    /// The format of the aspects that it has.
+    pub format: TextureFormat,
+    /// The images that it has.
+    pub subresources: Subresources,
+    pub(crate) dimension: TextureViewDimension,
+    pub(crate) usages: TextureUsages,
+    /// `None` if it has both depth and stencil.
+    pub(crate) sample_type: Option<TextureSampleType>,
+    /// Its texture.
+    pub texture: Arc<TextureObject>,
+}
+
+impl TextureViewObject {
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.texture, &other.texture)
+            && self.subresources.overlaps(&other.subresources)
+    }
+}
+
+/// A sampler.
+pub struct SamplerObject {
+    /// The backend's sampler.
+    pub raw: Box<dyn Sampler>,
+    /// The user's name for it.
+    pub label: Label,
+    /// The strictest type that it can be bound as.
+    pub(crate) ty: SamplerBindingType,
+    pub(crate) device: DeviceId,
 }
 
 /// A compute pipeline.
@@ -81,19 +134,36 @@ pub struct BindGroupObject {
     /// The backend's bind group.
     pub raw: Box<dyn BindGroup>,
     /// Keeps alive what `raw` names, for as long as a list holds it.
-    pub(crate) _buffers: Vec<std::sync::Arc<BufferObject>>,
+    pub(crate) _resources: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
-/// For each queue, the last submission that used a resource and the last that wrote it. It
-/// changes only under the schedule's lock.
+/// For each queue, the last submission that used a resource and the last that wrote it. Those
+/// change only under the schedule's lock.
 #[derive(Default)]
 pub(crate) struct History {
     used: [AtomicU64; 2],
     written: [AtomicU64; 2],
     last_writer: AtomicU8,
+    needs_zeroing: AtomicBool,
 }
 
 impl History {
+    pub fn new(needs_zeroing: bool) -> Self {
+        Self { needs_zeroing: needs_zeroing.into(), ..Self::default() }
+    }
+
+    /// Whether the memory still holds what the allocator left there.
+    #[inline]
+    pub fn needs_zeroing(&self) -> bool {
+        self.needs_zeroing.load(Relaxed)
+    }
+
+    /// Makes zeroing the caller's job, and says whether it is needed.
+    #[inline]
+    pub fn take_zeroing(&self) -> bool {
+        self.needs_zeroing() && self.needs_zeroing.swap(false, Relaxed)
+    }
+
     /// The value that `queue` must reach before anything else reads the resource, or writes it.
     pub fn conflict(&self, queue: QueueKind, writes: bool) -> u64 {
         let last = if writes { &self.used } else { &self.written };

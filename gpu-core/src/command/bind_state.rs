@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use naga::valid::ImmediateSlots;
 
-use super::scope::Scoped;
+use super::scope::{Role, Scoped};
 use crate::{
     BindGroup, BindingError, BindingLocation, BindingType, BufferUsages, Device, Encoder, Result,
-    backend::{Bound, BoundGroup, BufferRange, Span},
+    backend::{Bound, BoundGroup, BoundResource, Span},
     error::ensure,
     pipeline::Interface,
-    resource::{Element, Group, GroupLayout, Region},
+    resource::{Element, Entry, Group, GroupLayout, Region},
 };
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub(super) struct BindState {
 struct SetGroup {
     is_set: bool,
     layout: Option<Arc<GroupLayout>>,
-    entries: Vec<(BufferRange, Element)>,
+    entries: Vec<(BoundResource, Element)>,
     native: Option<BoundGroup>,
 }
 
@@ -45,17 +45,16 @@ impl BindState {
     }
 }
 
-/// Each entry's bytes with its dynamic offset added, and its types.
+/// Each entry with its type and its dynamic offset, which is 0 if it has none.
 #[inline]
-fn regions<'a>(
+fn entries<'a>(
     group: &'a Group,
     offsets: &'a [u32],
-) -> impl Iterator<Item = (Region<'a>, BindingType, &'a Element)> {
+) -> impl Iterator<Item = (&'a Entry, BindingType, u64)> {
     let mut offsets = offsets.iter();
     group.entries.iter().zip(&group.layout.entries).map(move |(entry, slot)| {
         let dynamic = slot.ty.is_dynamic().then(|| offsets.next()).flatten();
-        let start = entry.offset + dynamic.map_or(0, |&offset| u64::from(offset));
-        (Region::new(&entry.buffer, start, entry.size), slot.ty, &entry.element)
+        (entry, slot.ty, dynamic.map_or(0, |&offset| u64::from(offset)))
     })
 }
 
@@ -67,9 +66,17 @@ fn check_dynamic_offsets(device: &Device, group: &Group, offsets: &[u32]) -> Res
         BindingError::DynamicOffsetCount { group: group.label.clone(), expected, found }
     );
     if expected > 0 {
-        for (region, BindingType::Buffer { ty, .. }, _) in regions(group, offsets) {
-            region.check_offset(ty.offset_alignment(device.limits()))?;
-            region.check(device, BufferUsages::empty())?;
+        for entry in entries(group, offsets) {
+            if let (
+                Entry::Buffer { buffer, offset, size, .. },
+                BindingType::Buffer { ty, .. },
+                dynamic,
+            ) = entry
+            {
+                let region = Region::new(buffer, offset + dynamic, *size);
+                region.check_offset(ty.offset_alignment(device.limits()))?;
+                region.check(device, BufferUsages::empty())?;
+            }
         }
     }
     Ok(())
@@ -99,8 +106,17 @@ impl Encoder {
             set.layout = Some(group.layout.clone());
         }
         set.entries.clear();
-        for (region, _, element) in regions(group, offsets) {
-            set.entries.push((recorder.range(region), *element));
+        for (entry, _, dynamic) in entries(group, offsets) {
+            set.entries.push(match entry {
+                Entry::Buffer { buffer, offset, size, element } => {
+                    let range = recorder.range(Region::new(buffer, offset + dynamic, *size));
+                    (BoundResource::Buffer(range), *element)
+                }
+                Entry::View(view) => (BoundResource::View(recorder.view(view)), Element::BYTES),
+                Entry::Sampler(sampler) => {
+                    (BoundResource::Sampler(recorder.sampler(sampler)), Element::BYTES)
+                }
+            });
         }
         if let Some(object) = &group.object {
             set.native = Some(BoundGroup {
@@ -166,17 +182,23 @@ impl Encoder {
                     found: found.label.clone(),
                 }
             );
-            for (entry, (range, element)) in expected.entries.iter().zip(entries) {
+            for (entry, &(resource, ref element)) in expected.entries.iter().zip(entries) {
                 let location = BindingLocation { group: index, binding: entry.binding };
                 let used = variables.next_if(|variable| variable.slot.location == location);
                 if let Some(variable) = used {
-                    interface.check_type(&variable.name, &variable.shape, element)?;
-                    self.recorder.region(*range).check_at_least(variable.shape.size)?;
-                    self.recorder.list.bindings.push(*range);
+                    if let BoundResource::Buffer(range) = resource {
+                        interface.check_type(&variable.name, &variable.shape, element)?;
+                        self.recorder.region(range).check_at_least(variable.shape.size)?;
+                    }
+                    self.recorder.list.bindings.push(resource);
                 }
-                let BindingType::Buffer { ty, .. } = entry.ty;
                 let writes = used.is_some_and(|variable| variable.slot.writes);
-                self.scope.entries.push(Scoped { location, range: *range, ty, writes });
+                self.scope.entries.push(Scoped {
+                    location,
+                    resource,
+                    role: Role::of(entry.ty),
+                    writes,
+                });
             }
         }
 

@@ -5,11 +5,12 @@ use bytemuck::Pod;
 use super::{
     grid::{FoldedGrid, fold},
     indirect::{Check, DispatchIndirectArgs, Rule},
+    scope::Role,
 };
 use crate::{
     Binding, BindingKey, BufferSlice, BufferUsages, CommandError, ComputePipeline, Encoder, Grid,
     Result,
-    backend::{Bound, BufferRange, Command, Dispatch, DispatchIndirect, Span},
+    backend::{Bound, BoundResource, BufferRange, Command, Dispatch, DispatchIndirect, Span},
     error::ensure,
     pipeline::{Kernel, Variant},
     resource::Region,
@@ -164,7 +165,7 @@ impl Encoder {
         );
         let arguments = BufferRange { size: needed, ..self.recorder.range(arguments) };
         let label = &kernel.interface.label;
-        self.scope.check_also_read(label, &self.recorder, arguments, "indirect arguments")?;
+        self.scope.check_also_read(label, &self.recorder, arguments, Role::Indirect)?;
 
         // `insert_checks` points the arguments and the grid at what the check writes.
         let grid = matches!(rule, Rule::Threads { .. }).then_some(arguments);
@@ -206,7 +207,7 @@ impl Encoder {
             let bindings = &mut self.recorder.list.bindings;
             let start = bindings.len();
             bindings.extend_from_within(bound.bindings.range());
-            bindings.push(grid);
+            bindings.push(BoundResource::Buffer(grid));
             bound.bindings = Span::since(start, bindings);
         }
         Ok(bound)

@@ -1,9 +1,9 @@
 //! Bindings that are given with a command, by name or by number.
 
-use super::scope::Scoped;
+use super::scope::{Role, Scoped};
 use crate::{
     Binding, BindingError, BindingLocation, BindingType, BufferBindingType, Encoder, Result,
-    backend::{Bound, BufferRange, Span},
+    backend::{Bound, BoundResource, BufferRange, Span},
     error::ensure,
     pipeline::Interface,
     resource::{Element, Resource},
@@ -107,7 +107,7 @@ impl Encoder {
         self.scope.bound = Bound {
             bindings: Span::append(
                 &mut list.bindings,
-                self.scope.entries.iter().map(|it| it.range),
+                self.scope.entries.iter().map(|it| it.resource),
             ),
             immediates: Span::append(&mut list.immediates, value.iter().copied().chain(padding)),
             ..Bound::default()
@@ -124,23 +124,32 @@ impl Encoder {
         resource: Resource,
     ) -> Result<()> {
         let Variable { name, slot, shape } = variable;
-        let BindingType::Buffer { ty, .. } = slot.ty;
-        let range = match resource {
-            Resource::Buffer(region, element) => {
+        let resource = match (resource, slot.ty) {
+            (Resource::Buffer(region, element), BindingType::Buffer { ty, .. }) => {
                 region.check_binding(self.device(), ty)?;
                 interface.check_type(name, shape, element)?;
                 region.check_at_least(shape.size)?;
-                self.recorder.range(region)
+                BoundResource::Buffer(self.recorder.range(region))
             }
-            Resource::Value(bytes, element) if ty == BufferBindingType::Uniform => {
+            (
+                Resource::Value(bytes, element),
+                BindingType::Buffer { ty: BufferBindingType::Uniform, .. },
+            ) => {
                 check_value(interface, name, shape, bytes, &element())?;
-                self.uniform(name, bytes)?
+                BoundResource::Buffer(self.uniform(name, bytes)?)
             }
-            Resource::Value(..) => {
-                return Err(wrong_kind(interface, name, "a buffer", resource).into());
+            (Resource::View(view), ty) if ty.takes_view() => {
+                view.check_binding(self.device(), ty)?;
+                BoundResource::View(self.recorder.view(view))
             }
+            (Resource::Sampler(sampler), BindingType::Sampler(ty)) => {
+                sampler.check_binding(self.device(), ty)?;
+                BoundResource::Sampler(self.recorder.sampler(sampler))
+            }
+            (_, ty) => return Err(wrong_kind(interface, name, ty.kind(), resource).into()),
         };
-        self.scope.entries.push(Scoped { location: slot.location, range, ty, writes: slot.writes });
+        let (location, role) = (slot.location, Role::of(slot.ty));
+        self.scope.entries.push(Scoped { location, resource, role, writes: slot.writes });
         Ok(())
     }
 

@@ -11,7 +11,10 @@ use bytemuck::{Pod, Zeroable};
 use super::grid::FoldedGrid;
 use crate::{
     Device, Encoder, Limits, Result, Skip, SkipReason,
-    backend::{Bound, BufferRange, Command, CommandList, ComputePipelineObject, Dispatch, Span},
+    backend::{
+        Bound, BoundResource, BufferRange, Command, CommandList, ComputePipelineObject, Dispatch,
+        Span,
+    },
     pipeline::compile_internal,
     queue::SMALLEST_CHUNK,
 };
@@ -151,7 +154,7 @@ struct BatchKey {
 
 /// Each check's index with its key, in order of key.
 fn batch_keys(list: &CommandList, checks: &[Check]) -> Vec<(BatchKey, usize)> {
-    let mut final_from = vec![0; list.buffers.len()];
+    let mut final_from = vec![0; list.memories()];
     let mut keys = Vec::with_capacity(checks.len());
     for (index, command) in list.commands.iter().enumerate() {
         if let Some(Check { source, .. }) = checks.get(keys.len()).filter(|it| it.command == index)
@@ -164,7 +167,7 @@ fn batch_keys(list: &CommandList, checks: &[Check]) -> Vec<(BatchKey, usize)> {
         }
         list.accesses(command, |access| {
             if access.writes {
-                final_from[access.range.buffer as usize] = index + 1;
+                final_from[access.memory] = index + 1;
             }
         });
     }
@@ -253,11 +256,13 @@ impl Encoder {
             command.arguments = field(std::mem::offset_of!(Record, arguments), check.source.size);
             if let Rule::Threads { .. } = check.rule {
                 let grid = command.bound.bindings.range().end - 1;
-                list.bindings[grid] = field(0, size_of::<FoldedGrid>() as u64);
+                list.bindings[grid] =
+                    BoundResource::Buffer(field(0, size_of::<FoldedGrid>() as u64));
             }
             report.origins.push((index, command.bound.pipeline));
         }
-        let bindings = Span::append(&mut list.bindings, [source, stored]);
+        let bindings =
+            Span::append(&mut list.bindings, [source, stored].map(BoundResource::Buffer));
         Ok(Dispatch {
             bound: Bound { pipeline, bindings, ..Bound::default() },
             workgroups: [batch.len().div_ceil(WORKGROUP_SIZE) as u32, 1, 1],

@@ -12,6 +12,7 @@ mod ranges;
 mod recorder;
 mod scope;
 mod scratch;
+mod texels;
 mod transfer;
 
 pub use encoder::{CommandBuffer, Encoder, Replay};

@@ -10,7 +10,7 @@ pub(super) fn plan_barriers(list: &CommandList) -> Vec<Barrier> {
     if list.commands.len() < 2 {
         return Vec::new();
     }
-    let mut planner = Planner::new(list.buffers.len());
+    let mut planner = Planner::new(list.memories());
     let mut accesses = Vec::new();
     for (index, command) in list.commands.iter().enumerate() {
         accesses.clear();
@@ -23,7 +23,7 @@ pub(super) fn plan_barriers(list: &CommandList) -> Vec<Barrier> {
 #[derive(Default)]
 struct Touched {
     /// How many barriers there were at the time. Older ranges count as cleared, so that a barrier
-    /// costs the same however many buffers the list has.
+    /// costs the same however many resources the list has.
     epoch: usize,
     read: Ranges,
     written: Ranges,
@@ -32,7 +32,7 @@ struct Touched {
 }
 
 struct Planner {
-    buffers: Vec<Touched>,
+    memories: Vec<Touched>,
     barriers: Vec<Barrier>,
     stages_so_far: Stages,
     /// Writes from before this epoch are visible as indirect arguments.
@@ -40,9 +40,9 @@ struct Planner {
 }
 
 impl Planner {
-    fn new(buffers: usize) -> Self {
-        let buffers = std::iter::repeat_with(Touched::default).take(buffers).collect();
-        Self { buffers, barriers: Vec::new(), stages_so_far: Stages::empty(), indirect_epoch: 0 }
+    fn new(memories: usize) -> Self {
+        let memories = std::iter::repeat_with(Touched::default).take(memories).collect();
+        Self { memories, barriers: Vec::new(), stages_so_far: Stages::empty(), indirect_epoch: 0 }
     }
 
     #[inline]
@@ -59,22 +59,21 @@ impl Planner {
 
     #[inline]
     fn conflicts(&self, access: &Access) -> bool {
-        let (touched, bytes) = (&self.buffers[access.range.buffer as usize], access.range.bytes());
+        let (touched, range) = (&self.memories[access.memory], &access.range);
         touched.epoch == self.barriers.len()
-            && (touched.written.overlaps(&bytes)
-                || (access.writes && touched.read.overlaps(&bytes)))
+            && (touched.written.overlaps(range) || (access.writes && touched.read.overlaps(range)))
     }
 
     #[inline]
     fn touch(&mut self, access: &Access) {
-        let touched = &mut self.buffers[access.range.buffer as usize];
+        let touched = &mut self.memories[access.memory];
         if touched.epoch != self.barriers.len() {
             touched.epoch = self.barriers.len();
             touched.read.clear();
             touched.written.clear();
         }
         let ranges = if access.writes { &mut touched.written } else { &mut touched.read };
-        ranges.insert(access.range.bytes());
+        ranges.insert(access.range.clone());
         self.stages_so_far |= access.stage;
         if access.writes {
             touched.last_write = touched.epoch;
@@ -97,13 +96,13 @@ mod tests {
     use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
     use super::*;
-    use crate::backend::BufferRange;
 
     fn access() -> impl Strategy<Value = Access> {
         let stage = prop::sample::select(Stages::all().iter().collect::<Vec<_>>());
-        (0..3u32, 0..60u64, prop_oneof![1..4u64, 1..40u64], stage, prop::bool::weighted(0.3))
-            .prop_map(|(buffer, offset, size, stage, writes)| Access {
-                range: BufferRange { buffer, offset, size },
+        (0..3usize, 0..60u64, prop_oneof![1..4u64, 1..40u64], stage, prop::bool::weighted(0.3))
+            .prop_map(|(memory, offset, size, stage, writes)| Access {
+                memory,
+                range: offset..offset + size,
                 stage,
                 writes: writes && stage != Stages::INDIRECT,
             })
@@ -113,18 +112,14 @@ mod tests {
     fn hazards<'a>(earlier: &'a [Access], later: &'a [Access]) -> Vec<(&'a Access, &'a Access)> {
         let pairs = earlier.iter().flat_map(|a| later.iter().map(move |b| (a, b)));
         pairs
-            .filter(|(a, b)| a.range.buffer == b.range.buffer && (a.writes || b.writes))
-            .filter(|(a, b)| a.range.bytes().any(|byte| b.range.bytes().contains(&byte)))
+            .filter(|(a, b)| a.memory == b.memory && (a.writes || b.writes))
+            .filter(|(a, b)| a.range.clone().any(|byte| b.range.contains(&byte)))
             .collect()
     }
 
     #[test]
     fn unchanged_indirect_arguments_are_waited_for_once() {
-        let at = |buffer, stage, writes| Access {
-            range: BufferRange { buffer, offset: 0, size: 4 },
-            stage,
-            writes,
-        };
+        let at = |memory, stage, writes| Access { memory, range: 0..4, stage, writes };
         let mut planner = Planner::new(2);
         planner.add(0, &[at(0, Stages::COMPUTE, true)]);
         for index in 1..4 {

@@ -9,10 +9,11 @@ use super::{indirect::Report, plan::plan_barriers};
 use crate::{
     backend::{
         self, BindGroupObject, BufferObject, BufferRange, Command, CommandList,
-        ComputePipelineObject, Needs,
+        ComputePipelineObject, History, Needs, Pitch, SamplerObject, TextureObject, TextureRegion,
+        TextureViewObject,
     },
     queue::Lease,
-    resource::Region,
+    resource::{Region, Texels},
 };
 
 #[derive(Default)]
@@ -68,6 +69,29 @@ impl Recorder {
         Region::new(&self.list.buffers[range.buffer as usize], range.offset, range.size)
     }
 
+    pub fn texture(&mut self, texture: &Arc<TextureObject>) -> u32 {
+        self.indices.of(texture, &mut self.list.textures)
+    }
+
+    pub fn view(&mut self, view: &Arc<TextureViewObject>) -> u32 {
+        let index = self.indices.of(view, &mut self.list.views);
+        if index as usize == self.list.view_textures.len() {
+            let texture = self.texture(&view.texture);
+            self.list.view_textures.push(texture);
+        }
+        index
+    }
+
+    pub fn sampler(&mut self, sampler: &Arc<SamplerObject>) -> u32 {
+        self.indices.of(sampler, &mut self.list.samplers)
+    }
+
+    pub fn texels(&mut self, Texels { texture, area }: Texels) -> u32 {
+        let region = TextureRegion { texture: self.texture(texture), texels: area };
+        self.list.texture_regions.push(region);
+        self.list.texture_regions.len() as u32 - 1
+    }
+
     #[inline]
     pub fn compute_pipeline(&mut self, pipeline: &Arc<ComputePipelineObject>) -> u32 {
         self.indices.of(pipeline, &mut self.list.compute_pipelines)
@@ -84,6 +108,20 @@ impl Recorder {
         }
     }
 
+    pub fn copy_to_texture(&mut self, source: Region, pitch: Pitch, destination: Texels) {
+        if !destination.is_empty() {
+            let (source, destination) = (self.range(source), self.texels(destination));
+            self.push(Command::CopyBufferToTexture { source, pitch, destination });
+        }
+    }
+
+    pub fn copy_from_texture(&mut self, source: Texels, destination: Region, pitch: Pitch) {
+        if !source.is_empty() {
+            let (source, destination) = (self.texels(source), self.range(destination));
+            self.push(Command::CopyTextureToBuffer { source, destination, pitch });
+        }
+    }
+
     pub fn clear(&mut self, region: Region) {
         if region.size() > 0 {
             let range = self.range(region);
@@ -94,12 +132,12 @@ impl Recorder {
     /// Plans the list. `leases` are the pooled buffers that it names.
     pub fn finish(self, needs: Needs, leases: Vec<Lease>) -> Recording {
         let mut list = self.list;
-        let mut writes = vec![None; list.buffers.len()];
+        let mut writes = vec![None; list.memories()];
         let mut stages = backend::Stages::empty();
         for command in &list.commands {
             list.accesses(command, |access| {
                 stages |= access.stage;
-                *writes[access.range.buffer as usize].get_or_insert(false) |= access.writes;
+                *writes[access.memory].get_or_insert(false) |= access.writes;
             });
         }
         list.stages = stages;
@@ -123,7 +161,7 @@ pub(crate) struct Recording {
     pub list: CommandList,
     /// Kept only to be reused.
     indices: Indices,
-    /// Whether each buffer is written; `None` for one that no command touches.
+    /// Whether each buffer and texture is written; `None` for one that no command touches.
     writes: Vec<Option<bool>>,
     /// Where the verdicts on its indirect commands will be.
     pub report: Option<Report>,
@@ -131,10 +169,20 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
-    /// Each buffer that the commands touch, and whether they write it.
-    pub fn buffers(&self) -> impl Iterator<Item = (&Arc<BufferObject>, bool)> {
-        (self.list.buffers.iter().zip(&self.writes))
-            .filter_map(|(buffer, writes)| Some((buffer, (*writes)?)))
+    /// Each buffer that the commands touch.
+    pub fn buffers(&self) -> impl Iterator<Item = &Arc<BufferObject>> {
+        touched(&self.list.buffers, &self.writes).map(|(buffer, _)| buffer)
+    }
+
+    /// Each texture that the commands touch.
+    pub fn textures(&self) -> impl Iterator<Item = &Arc<TextureObject>> {
+        let writes = &self.writes[self.list.buffers.len()..];
+        touched(&self.list.textures, writes).map(|(texture, _)| texture)
+    }
+
+    /// The history of all that the commands touch, and whether they write it.
+    pub fn uses(&self) -> impl Iterator<Item = (&History, bool)> {
+        touched(self.list.histories(), &self.writes)
     }
 
     pub fn work(&self) -> backend::Work<'_> {
@@ -154,4 +202,11 @@ impl Drop for Recording {
             }
         }
     }
+}
+
+fn touched<T>(
+    items: impl IntoIterator<Item = T>,
+    writes: &[Option<bool>],
+) -> impl Iterator<Item = (T, bool)> {
+    items.into_iter().zip(writes).filter_map(|(item, writes)| Some((item, (*writes)?)))
 }

@@ -1,11 +1,55 @@
-//! What a command binds, and the rules on binding one buffer more than once.
+//! What a command binds, and the rules on binding one resource more than once.
 
 use super::{Recorder, ranges::overlap};
 use crate::{
-    BindingError, BindingLocation, BufferBindingType, Label, Result,
-    backend::{Bound, BufferRange},
+    BindingError, BindingLocation, BindingType, BufferBindingType, Label, Result,
+    StorageTextureAccess,
+    backend::{Bound, BoundResource, BufferRange},
     error::ensure,
 };
+
+/// What a resource is used as.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Uniform,
+    ReadOnlyStorage,
+    Storage,
+    WriteOnlyStorage,
+    Sampled,
+    Indirect,
+}
+
+impl Role {
+    #[inline]
+    pub fn of(ty: BindingType) -> Self {
+        use {BufferBindingType as Buffer, StorageTextureAccess as Access};
+        match ty {
+            BindingType::Buffer { ty: Buffer::Uniform, .. } => Self::Uniform,
+            BindingType::Buffer { ty: Buffer::ReadOnlyStorage, .. }
+            | BindingType::StorageTexture { access: Access::ReadOnly, .. } => Self::ReadOnlyStorage,
+            BindingType::Buffer { ty: Buffer::Storage, .. }
+            | BindingType::StorageTexture { access: Access::ReadWrite, .. } => Self::Storage,
+            BindingType::StorageTexture { .. } => Self::WriteOnlyStorage,
+            BindingType::Texture { .. } | BindingType::Sampler(_) => Self::Sampled,
+        }
+    }
+
+    #[inline]
+    pub fn is_writable(self) -> bool {
+        matches!(self, Self::Storage | Self::WriteOnlyStorage)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Uniform => "a uniform",
+            Self::ReadOnlyStorage => "read-only storage",
+            Self::Storage => "writable storage",
+            Self::WriteOnlyStorage => "write-only storage",
+            Self::Sampled => "a sampled texture",
+            Self::Indirect => "indirect arguments",
+        }
+    }
+}
 
 /// What the next command binds. It is filled in place, since passing it round by value would take a
 /// third of the time of recording.
@@ -15,7 +59,7 @@ pub(super) struct Scope {
     pub bound: Bound,
     /// Whether that covers the pipeline's own layout. Given bindings cover only an automatic one.
     pub fits_layout: bool,
-    /// Every buffer range, whether or not the shader uses it.
+    /// Every resource, whether or not the shader uses it.
     pub entries: Vec<Scoped>,
     /// Where the backend needs widening, the read-only storage bindings that share a buffer with a
     /// writable one.
@@ -25,8 +69,8 @@ pub(super) struct Scope {
 #[derive(Clone, Copy)]
 pub(super) struct Scoped {
     pub location: BindingLocation,
-    pub range: BufferRange,
-    pub ty: BufferBindingType,
+    pub resource: BoundResource,
+    pub role: Role,
     /// Whether the shader really writes it.
     pub writes: bool,
 }
@@ -37,26 +81,36 @@ impl Scope {
     pub fn check(&mut self, pipeline: &Label, recorder: &Recorder, widening: bool) -> Result<()> {
         self.widened.clear();
         for writable in writable(&self.entries) {
-            let buffer = || recorder.region(writable.range).label();
-            let others = self.entries.iter().filter(|other| {
-                other.range.buffer == writable.range.buffer && other.location != writable.location
-            });
-            for other in others {
-                ensure!(
-                    other.ty != BufferBindingType::Uniform,
-                    conflict(pipeline, buffer(), "a uniform")
-                );
-                ensure!(
-                    !(writable.writes && overlap(&writable.range.bytes(), &other.range.bytes())),
-                    BindingError::Aliased {
-                        pipeline: pipeline.clone(),
-                        buffer: buffer(),
-                        first: writable.location.min(other.location),
-                        second: writable.location.max(other.location),
+            for other in self.entries.iter().filter(|other| other.location != writable.location) {
+                let locations = || {
+                    (writable.location.min(other.location), writable.location.max(other.location))
+                };
+                match (writable.resource, other.resource) {
+                    (BoundResource::Buffer(a), BoundResource::Buffer(b))
+                        if a.buffer == b.buffer =>
+                    {
+                        let buffer = || recorder.region(a).label();
+                        ensure!(
+                            other.role != Role::Uniform,
+                            conflict(pipeline, buffer(), other.role)
+                        );
+                        ensure!(!(writable.writes && overlap(&a.bytes(), &b.bytes())), {
+                            let (pipeline, (first, second)) = (pipeline.clone(), locations());
+                            BindingError::Aliased { pipeline, buffer: buffer(), first, second }
+                        });
+                        if widening && other.role == Role::ReadOnlyStorage {
+                            self.widened.push(other.location);
+                        }
                     }
-                );
-                if widening && other.ty == BufferBindingType::ReadOnlyStorage {
-                    self.widened.push(other.location);
+                    (BoundResource::View(a), BoundResource::View(b)) => {
+                        let [a, b] = [a, b].map(|view| &recorder.list.views[view as usize]);
+                        ensure!(!a.overlaps(b), {
+                            let (pipeline, (first, second)) = (pipeline.clone(), locations());
+                            let texture = a.texture.label.clone();
+                            BindingError::TextureAliased { pipeline, texture, first, second }
+                        });
+                    }
+                    _ => {}
                 }
             }
         }
@@ -69,10 +123,11 @@ impl Scope {
         pipeline: &Label,
         recorder: &Recorder,
         range: BufferRange,
-        role: &'static str,
+        role: Role,
     ) -> Result<()> {
+        let shares = |entry: &Scoped| matches!(entry.resource, BoundResource::Buffer(it) if it.buffer == range.buffer);
         ensure!(
-            writable(&self.entries).all(|entry| entry.range.buffer != range.buffer),
+            writable(&self.entries).all(|entry| !shares(entry)),
             conflict(pipeline, recorder.region(range).label(), role)
         );
         Ok(())
@@ -81,9 +136,9 @@ impl Scope {
 
 #[inline]
 fn writable(entries: &[Scoped]) -> impl Iterator<Item = &Scoped> {
-    entries.iter().filter(|entry| entry.ty == BufferBindingType::Storage)
+    entries.iter().filter(|entry| entry.role.is_writable())
 }
 
-fn conflict(pipeline: &Label, buffer: Label, other: &'static str) -> BindingError {
-    BindingError::UsageConflict { pipeline: pipeline.clone(), buffer, other }
+fn conflict(pipeline: &Label, buffer: Label, other: Role) -> BindingError {
+    BindingError::UsageConflict { pipeline: pipeline.clone(), buffer, other: other.name() }
 }

@@ -1,10 +1,12 @@
 //! Device memory for data that belongs to a list: plain values, encoder writes and checked indirect
 //! arguments. It is filled on the host while recording, and uploaded when the list is finished.
 
+use std::sync::Arc;
+
 use super::Recorder;
 use crate::{
     Device, Queue, Result,
-    backend::BufferRange,
+    backend::{BufferObject, BufferRange},
     queue::{Lease, SMALLEST_CHUNK},
     resource::Region,
 };
@@ -13,6 +15,8 @@ use crate::{
 pub(super) struct Scratch {
     chunks: Vec<Lease>,
     contents: Vec<Vec<u8>>,
+    /// Buffers that only commands fill.
+    reserved: Vec<Lease>,
 }
 
 impl Scratch {
@@ -41,12 +45,22 @@ impl Scratch {
         Ok(recorder.range(Region::new(self.chunks[last].buffer(), offset, size)))
     }
 
+    /// A buffer of at least `size` bytes, which must be written before they are read. Each call may
+    /// return the same one.
+    pub fn reserve(&mut self, device: &Device, size: u64) -> Result<&Arc<BufferObject>> {
+        if self.reserved.last().is_none_or(|chunk| chunk.buffer().size < size) {
+            self.reserved.push(device.0.queues.lease_scratch(size)?);
+        }
+        Ok(self.reserved[self.reserved.len() - 1].buffer())
+    }
+
     /// Uploads the contents ahead of `queue`'s next submission, and returns the memory to keep.
-    pub fn upload(self, queue: &Queue) -> Result<Vec<Lease>> {
+    pub fn upload(mut self, queue: &Queue) -> Result<Vec<Lease>> {
         for (chunk, mut contents) in self.chunks.iter().zip(self.contents) {
             contents.resize(contents.len().next_multiple_of(4), 0);
             queue.device.0.queues.write(queue.lane(), chunk.buffer(), 0, &contents)?;
         }
+        self.chunks.append(&mut self.reserved);
         Ok(self.chunks)
     }
 }

@@ -1,7 +1,10 @@
 use strum::{IntoStaticStr, VariantNames};
 
 use super::Label;
-use crate::{BindingLocation, ShaderStages};
+use crate::{
+    BindingLocation, SamplerBindingType, ShaderStages, StorageTextureAccess, TextureFormat,
+    TextureSampleType, TextureViewDimension,
+};
 
 /// Errors in a bind group layout or a pipeline layout, explicit or automatic.
 #[derive(Clone, Debug, PartialEq, thiserror::Error, IntoStaticStr, VariantNames)]
@@ -24,6 +27,21 @@ pub enum LayoutError {
     ImmediatesUnaligned { layout: Label, size: u32 },
     #[error("layout {layout} reuses an automatic layout of pipeline {pipeline}")]
     AutomaticLayoutReused { layout: Label, pipeline: Label },
+    #[error(
+        "binding {binding} of layout {layout} is multisampled, so it must be 2D and not filterable"
+    )]
+    MultisampledTexture { layout: Label, binding: u32 },
+    #[error("binding {binding} of layout {layout} is a storage texture, which cannot be a cube")]
+    StorageCube { layout: Label, binding: u32 },
+    #[error(
+        "binding {binding} of layout {layout} is {access:?} storage, which {format:?} cannot be"
+    )]
+    StorageAccess {
+        layout: Label,
+        binding: u32,
+        format: TextureFormat,
+        access: StorageTextureAccess,
+    },
 }
 
 /// Errors in what is bound, in a bind group or for a command.
@@ -75,4 +93,28 @@ pub enum BindingError {
     Aliased { pipeline: Label, buffer: Label, first: BindingLocation, second: BindingLocation },
     #[error("pipeline {pipeline} has buffer {buffer} both as writable storage and as {other}")]
     UsageConflict { pipeline: Label, buffer: Label, other: &'static str },
+    #[error("view {view} has both depth and stencil; bind a view of one aspect")]
+    BothAspects { view: Label },
+    #[error("view {view} is {format:?}, which cannot be bound as {expected:?}")]
+    SampleType { view: Label, format: TextureFormat, expected: TextureSampleType },
+    #[error("view {view} is {found:?}, but is bound as {expected:?}")]
+    ViewDimension { view: Label, found: TextureViewDimension, expected: TextureViewDimension },
+    #[error("view {view} has {samples} samples, but is bound with multisampled: {multisampled}")]
+    Multisampling { view: Label, samples: u32, multisampled: bool },
+    #[error("view {view} is {found:?}, but is bound as storage of {expected:?}")]
+    StorageFormat { view: Label, found: TextureFormat, expected: TextureFormat },
+    #[error("view {view} has {count} mip levels, but a storage binding takes one")]
+    StorageMipLevels { view: Label, count: usize },
+    #[error("sampler {sampler} is {found:?}, but is bound as {expected:?}")]
+    SamplerType { sampler: Label, found: SamplerBindingType, expected: SamplerBindingType },
+    #[error(
+        "{first} and {second} of pipeline {pipeline} share a layer and mip level of texture \
+         {texture}, and one of them is writable"
+    )]
+    TextureAliased {
+        pipeline: Label,
+        texture: Label,
+        first: BindingLocation,
+        second: BindingLocation,
+    },
 }

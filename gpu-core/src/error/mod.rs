@@ -9,6 +9,7 @@ mod buffer;
 mod command;
 mod device;
 mod pipeline;
+mod texture;
 
 use std::{fmt, sync::Arc};
 
@@ -17,6 +18,7 @@ pub use buffer::BufferError;
 pub use command::{CommandError, Skip, SkipReason};
 pub use device::DeviceError;
 pub use pipeline::{PipelineError, ShaderError};
+pub use texture::{CopyError, TextureError};
 
 /// The result of a call to this library.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -29,6 +31,10 @@ pub enum Error {
     Device(#[from] DeviceError),
     #[error(transparent)]
     Buffer(#[from] BufferError),
+    #[error(transparent)]
+    Texture(#[from] TextureError),
+    #[error(transparent)]
+    Copy(#[from] CopyError),
     #[error(transparent)]
     Shader(#[from] ShaderError),
     #[error(transparent)]

@@ -51,6 +51,11 @@ pub enum PipelineError {
     LayoutBindingSize { pipeline: Label, variable: String, needed: u64, size: u64 },
     #[error("pipeline {pipeline} needs {needed} bytes of immediates; its layout has {size}")]
     LayoutImmediateSize { pipeline: Label, needed: u32, size: u32 },
+    #[error(
+        "pipeline {pipeline} samples '{texture}', which is not filterable, with '{sampler}', which \
+         may filter; give it a layout with a NonFiltering sampler"
+    )]
+    UnfilterableTexture { pipeline: Label, texture: String, sampler: String },
 }
 
 fn named(name: &Option<String>) -> String {

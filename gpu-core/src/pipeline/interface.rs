@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Layout;
 use crate::{
     BindGroupLayout, BindingError, BindingType, Device, Label, PipelineError, PipelineLayout,
-    Result,
+    Result, SamplerBindingType, StorageTextureAccess, TextureSampleType,
     backend::Slot,
     error::ensure,
     resource::{Element, GroupLayout, Owner},
@@ -22,7 +22,7 @@ impl Interface {
     pub fn new(
         device: &Device,
         label: Label,
-        shader: Reflection,
+        mut shader: Reflection,
         explicit: Option<&PipelineLayout>,
     ) -> Result<Self> {
         let needed = shader.immediate_size();
@@ -42,7 +42,14 @@ impl Interface {
             needed <= size,
             PipelineError::LayoutImmediateSize { pipeline: label, needed, size }
         );
-        shader.variables.iter().try_for_each(|variable| check_entry(&label, variable, &layout))?;
+        for variable in &mut shader.variables {
+            let ty = check_entry(&label, variable, &layout)?;
+            // Given textures and samplers follow the layout too, which alone can rule out filtering.
+            if !matches!(ty, BindingType::Buffer { .. }) {
+                variable.slot.ty = ty;
+            }
+        }
+        check_filtering(&label, &shader)?;
         Ok(Self { label, shader, layout })
     }
 
@@ -80,8 +87,8 @@ fn slots(shader: &Reflection) -> Vec<Slot> {
     shader.variables.iter().map(|variable| variable.slot).collect()
 }
 
-/// Finds a variable's entry in the layout, and checks that the two agree.
-fn check_entry(pipeline: &Label, variable: &Variable, layout: &Layout) -> Result<()> {
+/// Finds a variable's entry in the layout, checks that the two agree, and returns the entry's type.
+fn check_entry(pipeline: &Label, variable: &Variable, layout: &Layout) -> Result<BindingType> {
     let Slot { location, ty: shader, stages, .. } = variable.slot;
     let (pipeline, variable) = (pipeline.clone(), variable.name.clone());
     let found = layout
@@ -94,15 +101,49 @@ fn check_entry(pipeline: &Label, variable: &Variable, layout: &Layout) -> Result
         entry.visibility.contains(stages),
         PipelineError::NotVisible { pipeline, variable, stages }
     );
-    let BindingType::Buffer { ty: declared, min_binding_size: needed, .. } = shader;
-    let BindingType::Buffer { ty, min_binding_size: size, .. } = entry.ty;
     ensure!(
-        ty == declared,
+        serves(entry.ty, shader),
         PipelineError::LayoutType { pipeline, variable, shader, layout: entry.ty }
     );
-    ensure!(
-        size == 0 || size >= needed,
-        PipelineError::LayoutBindingSize { pipeline, variable, needed, size }
-    );
+    if let BindingType::Buffer { min_binding_size: needed, .. } = shader
+        && let BindingType::Buffer { min_binding_size: size @ 1.., .. } = entry.ty
+    {
+        ensure!(
+            size >= needed,
+            PipelineError::LayoutBindingSize { pipeline, variable, needed, size }
+        );
+    }
+    Ok(entry.ty)
+}
+
+/// Whether an entry of type `layout` will do for a variable that reflects as `shader`.
+fn serves(layout: BindingType, shader: BindingType) -> bool {
+    use StorageTextureAccess::{ReadWrite, WriteOnly};
+    let widened = match (layout, shader) {
+        (
+            BindingType::StorageTexture { access: ReadWrite, .. },
+            BindingType::StorageTexture { access: WriteOnly, format, view_dimension },
+        ) => BindingType::StorageTexture { access: ReadWrite, format, view_dimension },
+        _ => shader,
+    };
+    layout.as_declared() == widened.as_declared()
+}
+
+fn check_filtering(pipeline: &Label, shader: &Reflection) -> Result<()> {
+    for pair in &shader.sampled {
+        let [Some(texture), Some(sampler)] = pair.map(|location| shader.variable(location)) else {
+            continue;
+        };
+        let filterable = TextureSampleType::Float { filterable: true };
+        ensure!(
+            sampler.slot.ty != BindingType::Sampler(SamplerBindingType::Filtering)
+                || matches!(texture.slot.ty, BindingType::Texture { sample_type, .. } if sample_type == filterable),
+            PipelineError::UnfilterableTexture {
+                pipeline: pipeline.clone(),
+                texture: texture.name.clone(),
+                sampler: sampler.name.clone(),
+            }
+        );
+    }
     Ok(())
 }

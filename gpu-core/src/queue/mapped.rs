@@ -138,7 +138,7 @@ impl Queues {
     /// Maps a buffer that nothing else can reach, and zeroes it if it has never been used.
     pub(super) fn map_zeroed(&self, buffer: &Arc<BufferObject>) -> Result<Mapping> {
         let mut mapping = self.driver.map(buffer)?;
-        if buffer.take_zeroing() {
+        if buffer.history.take_zeroing() {
             mapping.bytes_mut().fill(0);
         }
         Ok(mapping)

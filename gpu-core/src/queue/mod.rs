@@ -9,6 +9,7 @@ mod queues;
 mod read;
 mod schedule;
 mod submission;
+mod texels;
 mod transfer;
 
 use bytemuck::Pod;

@@ -4,11 +4,38 @@ use std::sync::Arc;
 
 use super::{Lease, schedule::Recordings};
 use crate::{
-    QueueKind,
-    backend::{BufferObject, Needs, driver::Mapping},
+    QueueKind, Result,
+    backend::{BufferObject, Command, Needs, Pitch, TextureObject, driver::Mapping},
     command::Recorder,
-    resource::Region,
+    resource::{Region, Texels},
 };
+
+/// A piece of a write: where it goes, and the host's bytes.
+#[derive(Clone, Copy)]
+pub(super) enum Upload<'a> {
+    Bytes(Region<'a>, &'a [u8]),
+    Texels(Texels<'a>, &'a [u8], Pitch),
+}
+
+impl Upload<'_> {
+    /// Bytes of staging memory.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Bytes(_, bytes) => bytes.len(),
+            Self::Texels(texels, ..) => texels.footprint().padded_size() as usize,
+        }
+    }
+
+    pub fn check_unmapped(&self) -> Result<()> {
+        match self {
+            Self::Bytes(region, _) => region.buffer.check_unmapped(),
+            Self::Texels(..) => Ok(()),
+        }
+    }
+}
+
+/// The size of the largest block of texels, which suits every copy.
+const ALIGNMENT: usize = 16;
 
 /// Mapped staging memory, filled from its start.
 pub(super) struct Chunk {
@@ -26,11 +53,18 @@ impl Chunk {
         self.used + len <= self.mapping.bytes().len()
     }
 
-    /// Appends `bytes`, and returns where.
-    pub fn append(&mut self, bytes: &[u8]) -> u64 {
+    /// Appends an upload's bytes, and returns where.
+    pub fn append(&mut self, upload: Upload) -> u64 {
         let start = self.used;
-        self.used += bytes.len();
-        self.mapping.bytes_mut()[start..self.used].copy_from_slice(bytes);
+        let out = &mut self.mapping.bytes_mut()[start..start + upload.len()];
+        self.used = (start + out.len()).next_multiple_of(ALIGNMENT);
+        match upload {
+            Upload::Bytes(_, bytes) => out.copy_from_slice(bytes),
+            Upload::Texels(texels, rows, pitch) => {
+                let footprint = texels.footprint();
+                footprint.copy((rows, pitch), (out, footprint.padded()));
+            }
+        }
         start as u64
     }
 }
@@ -58,37 +92,68 @@ impl Pending {
 
     /// Zeroes a buffer that has never been used.
     pub fn zero(&mut self, buffer: &Arc<BufferObject>) {
-        if buffer.take_zeroing() {
+        if buffer.history.take_zeroing() {
             self.recorder.clear(Region::new(buffer, 0, buffer.padded_size()));
             buffer.history.record(self.queue, self.value, true);
         }
     }
 
+    /// Zeroes a texture that has never been used.
+    pub fn zero_texture(&mut self, texture: &Arc<TextureObject>) {
+        if !texture.history.take_zeroing() {
+            return;
+        }
+        let index = self.recorder.texture(texture);
+        self.recorder.push(Command::InitTexture(index));
+        if let Some(zeros) = &texture.zeros {
+            self.zero(zeros);
+            let levels =
+                (0..texture.shape.mip_level_count).map(|level| Texels::level(texture, level));
+            for piece in levels.flat_map(|level| level.pieces(zeros.size)) {
+                let footprint = piece.footprint();
+                let rows = Region::new(zeros, 0, footprint.padded_size());
+                self.recorder.copy_to_texture(rows, footprint.padded(), piece);
+            }
+        }
+        texture.history.record(self.queue, self.value, true);
+    }
+
     /// Writes through the open chunk, and says whether that had room.
-    pub fn write(&mut self, destination: Region, bytes: &[u8]) -> bool {
-        let Some(chunk) = self.chunk.as_mut().filter(|chunk| chunk.has_room(bytes.len())) else {
+    pub fn write(&mut self, upload: Upload) -> bool {
+        let Some(chunk) = self.chunk.as_mut().filter(|chunk| chunk.has_room(upload.len())) else {
             return false;
         };
-        let offset = chunk.append(bytes);
-        self.copy_from_chunk(offset, destination);
+        let offset = chunk.append(upload);
+        self.copy_from_chunk(offset, upload);
         true
     }
 
     /// Writes the start of `chunk`, which becomes the open one.
-    pub fn write_chunk(&mut self, destination: Region, chunk: Chunk) {
+    pub fn write_chunk(&mut self, upload: Upload, chunk: Chunk) {
         self.close_chunk();
         self.chunk = Some(chunk);
-        self.copy_from_chunk(0, destination);
+        self.copy_from_chunk(0, upload);
     }
 
-    fn copy_from_chunk(&mut self, offset: u64, destination: Region) {
-        match destination.is_whole() {
-            true => _ = destination.buffer.take_zeroing(),
-            false => self.zero(destination.buffer),
+    fn copy_from_chunk(&mut self, offset: u64, upload: Upload) {
+        match upload {
+            Upload::Bytes(to, _) if to.is_whole() => _ = to.buffer.history.take_zeroing(),
+            Upload::Bytes(to, _) => self.zero(to.buffer),
+            Upload::Texels(to, ..) => self.zero_texture(to.texture),
         }
         let chunk = self.chunk.as_ref().expect("a chunk is open").lease.buffer();
-        self.recorder.copy(Region::new(chunk, offset, destination.size()), destination);
-        destination.buffer.history.record(self.queue, self.value, true);
+        let source = Region::new(chunk, offset, upload.len() as u64);
+        let history = match upload {
+            Upload::Bytes(to, _) => {
+                self.recorder.copy(source, to);
+                &to.buffer.history
+            }
+            Upload::Texels(to, ..) => {
+                self.recorder.copy_to_texture(source, to.footprint().padded(), to);
+                &to.texture.history
+            }
+        };
+        history.record(self.queue, self.value, true);
     }
 
     fn close_chunk(&mut self) {

@@ -58,7 +58,8 @@ impl Pool {
         Ok(self.lease_within(driver, size, u64::MAX)?.expect("there is no limit"))
     }
 
-    /// A buffer of at least `size` bytes, or `None` if too much is leased already.
+    /// A buffer of at least `size` bytes, or `None` if too much is leased already. One that is larger
+    /// than the capacity is leased alone.
     pub fn try_lease(self: &Arc<Self>, driver: &Driver, size: u64) -> Result<Option<Lease>> {
         self.lease_within(driver, size, self.capacity)
     }
@@ -71,7 +72,7 @@ impl Pool {
     ) -> Result<Option<Lease>> {
         let size = size.next_power_of_two().max(SMALLEST_CHUNK);
         let mut state = self.state.lock();
-        if state.leased_bytes + size > limit {
+        if state.leased_bytes > 0 && state.leased_bytes + size > limit {
             return Ok(None);
         }
         state.leased_bytes += size;
@@ -85,7 +86,7 @@ impl Pool {
                 let created = driver.create_buffer(&self.label, size, self.usages);
                 let buffer = created.inspect_err(|_| self.state.lock().leased_bytes -= size)?;
                 // Only bytes that a leaseholder has written are ever read.
-                buffer.take_zeroing();
+                buffer.history.take_zeroing();
                 buffer
             }
         };

@@ -1,7 +1,7 @@
 //! What a device's two queues share: the schedule, the waits on it, and pooled memory.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
 
@@ -16,7 +16,8 @@ use super::{
 };
 use crate::{
     AdapterInfo, AdapterKind, BufferUsages, CommandError, DeviceError, Error, QueueKind, Result,
-    backend::driver::Driver, error::ensure,
+    backend::{BufferObject, driver::Driver},
+    error::ensure,
 };
 
 /// The most bytes of staging memory that a device's writes and blocking reads hold, half each.
@@ -24,6 +25,9 @@ pub const STAGING_LIMIT: u64 = 128 << 20;
 
 /// What is kept for reuse of the memory that lists and unfinished async reads hold.
 const SPARE_MEMORY: u64 = 32 << 20;
+
+/// Compressed textures are zeroed in pieces of this size, which holds the longest row.
+const ZEROS: u64 = 1 << 20;
 
 /// Waking from a sleep takes tens of microseconds, longer than much work does.
 const SPIN: Duration = Duration::from_micros(100);
@@ -39,6 +43,7 @@ pub(crate) struct Queues {
     /// For reads that cannot wait for room.
     pub(super) readbacks: Arc<Pool>,
     scratch: Arc<Pool>,
+    zeros: OnceLock<Arc<BufferObject>>,
     spin: Duration,
     pub(super) driver: Arc<Driver>,
 }
@@ -55,6 +60,7 @@ impl Queues {
             downloads: Pool::new("download", Usages::MAP_READ, STAGING_LIMIT / 2),
             readbacks,
             scratch: Pool::new("scratch", scratch, SPARE_MEMORY),
+            zeros: OnceLock::new(),
             // A software driver needs the core more than the waiter does.
             spin: if info.kind == AdapterKind::Software { Duration::ZERO } else { SPIN },
             driver: driver.clone(),
@@ -148,6 +154,16 @@ impl Queues {
             }
             result => result,
         }
+    }
+
+    /// A buffer that nothing writes.
+    pub fn zeros(&self) -> Result<&Arc<BufferObject>> {
+        if let Some(zeros) = self.zeros.get() {
+            return Ok(zeros);
+        }
+        let create = || self.driver.create_buffer(&"zeros".into(), ZEROS, BufferUsages::COPY_SRC);
+        let zeros = self.allocate(create)?;
+        Ok(self.zeros.get_or_init(|| zeros))
     }
 
     pub fn lease_scratch(&self, size: u64) -> Result<Lease> {

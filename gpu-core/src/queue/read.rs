@@ -2,8 +2,14 @@
 
 use bytemuck::Pod;
 
-use super::{LARGEST_CHUNK, Submission, transfer::Download};
-use crate::{Buffer, BufferSlice, BufferUsages, DeviceError, Result, resource::Region};
+use super::{
+    LARGEST_CHUNK, Submission,
+    transfer::{Download, Leaser},
+};
+use crate::{
+    Buffer, BufferSlice, BufferUsages, Device, DeviceError, QueueKind, Result, command::Recorder,
+    resource::Region,
+};
 
 impl<T: Pod> Buffer<T> {
     /// Blocks until earlier submissions and writes are done, and returns the contents. See
@@ -61,31 +67,23 @@ impl<T: Pod> BufferSlice<'_, T> {
             if mappable {
                 return buffer.slice(first..first + len).read();
             }
-            let mut out = zeroed(len)?;
-            let pieces = bytemuck::cast_slice_mut(&mut out).chunks_mut(LARGEST_CHUNK as usize);
-            for (download, piece) in downloads.0.iter().zip(pieces) {
-                buffer.device.0.queues.finish_download(download, piece)?;
-            }
-            Ok(out)
+            downloads.finish(len)
         }
     }
 
     fn start_read(&self) -> Result<(Submission, Downloads)> {
         self.check_readable()?;
         let (region, device) = (self.region(), &self.buffer.device);
-        let queues = &device.0.queues;
-        let (queue, mut point) = queues.prepare_read(region.buffer)?;
-        let mut downloads = Vec::new();
-        if !self.is_mappable() {
-            let pieces = region.bytes().step_by(LARGEST_CHUNK as usize).map(|start| Region {
-                start,
-                end: region.end.min(start + LARGEST_CHUNK),
-                ..region
-            });
-            let lease = |size| queues.allocate(|| queues.readbacks.lease(&queues.driver, size));
-            (downloads, point) = queues.start_download(queue, pieces, lease)?;
+        let (queue, point) = device.0.queues.prepare_read(&region.buffer.history)?;
+        if self.is_mappable() {
+            return Ok((Submission::new(device, point), Downloads(Vec::new(), device.clone())));
         }
-        Ok((Submission::new(device, point), Downloads(downloads, device.clone())))
+        let pieces = region.bytes().step_by(LARGEST_CHUNK as usize).map(|start| Region {
+            start,
+            end: region.end.min(start + LARGEST_CHUNK),
+            ..region
+        });
+        Downloads::start(device, queue, pieces, Download::bytes)
     }
 
     fn is_mappable(&self) -> bool {
@@ -99,9 +97,36 @@ impl<T: Pod> BufferSlice<'_, T> {
     }
 }
 
-/// Keeps the device open for as long as a future holds its memory.
-struct Downloads(Vec<Download>, #[expect(dead_code, reason = "held for its drop")] crate::Device);
+/// The pieces of an async read. They keep the device open for as long as a future holds them.
+pub(super) struct Downloads(Vec<Download>, Device);
 
-fn zeroed<T: Pod>(len: usize) -> Result<Vec<T>> {
+impl Downloads {
+    /// Submits the download of each piece that `record` records.
+    pub fn start<P>(
+        device: &Device,
+        queue: QueueKind,
+        pieces: impl Iterator<Item = P>,
+        record: impl Fn(&mut Recorder, P, Leaser) -> Result<Download>,
+    ) -> Result<(Submission, Self)> {
+        let (queues, mut recorder) = (&device.0.queues, Recorder::default());
+        let lease = |size| queues.allocate(|| queues.readbacks.lease(&queues.driver, size));
+        let downloads =
+            pieces.map(|piece| record(&mut recorder, piece, &lease)).collect::<Result<_>>()?;
+        let submission = Submission::new(device, queues.submit_own(queue, recorder)?);
+        Ok((submission, Self(downloads, device.clone())))
+    }
+
+    /// The `len` elements that the pieces hold, once their submission is done.
+    pub fn finish<T: Pod>(&self, len: usize) -> Result<Vec<T>> {
+        let (mut out, mut filled) = (zeroed(len)?, 0);
+        for download in &self.0 {
+            let rest = &mut bytemuck::cast_slice_mut(&mut out)[filled..];
+            filled += self.1.0.queues.finish_download(download, rest)?;
+        }
+        Ok(out)
+    }
+}
+
+pub(super) fn zeroed<T: Pod>(len: usize) -> Result<Vec<T>> {
     Ok(bytemuck::try_zeroed_vec(len).map_err(|()| DeviceError::OutOfMemory)?)
 }

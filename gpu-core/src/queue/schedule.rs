@@ -39,7 +39,7 @@ pub(super) struct Schedule {
 }
 
 fn uses(recordings: &Recordings) -> impl Iterator<Item = Use<'_>> {
-    recordings.iter().flat_map(|it| it.buffers()).map(|(buffer, writes)| (&buffer.history, writes))
+    recordings.iter().flat_map(|it| it.uses())
 }
 
 impl Schedule {
@@ -75,8 +75,14 @@ impl Schedule {
 
     pub fn submit(&mut self, queue: QueueKind, lists: Recordings) -> Result<Point> {
         let needs = self.driver.needs;
+        let textures = lists.iter().flat_map(|list| list.textures());
+        for texture in textures.filter(|texture| texture.history.needs_zeroing()) {
+            // Only a queue that can draw can clear depth and stencil.
+            let is_color = texture.shape.format.has_color_aspect();
+            self.pending(if is_color { queue } else { QueueKind::Main })?.zero_texture(texture);
+        }
         let pending = self.pending(queue)?;
-        for (buffer, _) in lists.iter().flat_map(|list| list.buffers()) {
+        for buffer in lists.iter().flat_map(|list| list.buffers()) {
             buffer.check_unmapped()?;
             pending.zero(buffer);
         }

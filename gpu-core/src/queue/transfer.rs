@@ -5,12 +5,16 @@
 
 use std::sync::Arc;
 
-use super::{LARGEST_CHUNK, Lease, Queues, order::Point, pending::Chunk};
+use super::{
+    LARGEST_CHUNK, Lease, Queues,
+    order::Point,
+    pending::{Chunk, Upload},
+};
 use crate::{
     BufferUsages, QueueKind, Result,
-    backend::{BufferObject, HostAccess, Workers},
+    backend::{BufferObject, History, HostAccess, Workers},
     command::Recorder,
-    resource::Region,
+    resource::{Footprint, Region},
 };
 
 /// The most bytes to copy while holding the schedule's lock.
@@ -23,17 +27,37 @@ const SMALLEST_PIECE: usize = 512 << 10;
 const MOST_PENDING_COMMANDS: usize = 4096;
 
 /// Eight threads are about as many as it takes to fill the bus.
-static COPIERS: Workers = Workers::new("gpu-copy", 8);
+pub(super) static COPIERS: Workers = Workers::new("gpu-copy", 8);
 
-fn piece_size(len: usize) -> usize {
+pub(super) fn piece_size(len: usize) -> usize {
     (len / COPIERS.threads()).next_power_of_two().clamp(SMALLEST_PIECE, LARGEST_CHUNK as usize)
 }
 
 /// Bytes on their way to the host.
 pub(super) struct Download {
-    chunk: Lease,
+    pub chunk: Lease,
+    pub contents: Contents,
+}
+
+pub(super) enum Contents {
     /// Copies move whole words, so the bytes may start a little way in.
-    skip: usize,
+    Bytes { skip: usize, len: usize },
+    /// Padded rows of texels.
+    Rows(Footprint),
+}
+
+/// Leases a chunk of at least so many bytes.
+pub(super) type Leaser<'a> = &'a dyn Fn(u64) -> Result<Lease>;
+
+impl Download {
+    /// Records a copy of `piece` into a chunk of its own.
+    pub fn bytes(recorder: &mut Recorder, piece: Region, lease: Leaser) -> Result<Self> {
+        let words = Region { start: piece.start & !3, end: piece.end.next_multiple_of(4), ..piece };
+        let chunk = lease(words.size())?;
+        recorder.copy(words, Region::new(chunk.buffer(), 0, words.size()));
+        let (skip, len) = ((piece.start - words.start) as usize, piece.size() as usize);
+        Ok(Self { chunk, contents: Contents::Bytes { skip, len } })
+    }
 }
 
 impl Queues {
@@ -66,33 +90,36 @@ impl Queues {
         let size = piece_size(bytes.len());
         COPIERS.for_each(bytes.chunks(size).enumerate(), |(index, piece)| {
             let start = offset + (index * size) as u64;
-            self.write_piece(queue, Region::new(buffer, start, piece.len() as u64), piece)
+            self.upload(queue, Upload::Bytes(Region::new(buffer, start, piece.len() as u64), piece))
         })
     }
 
-    fn write_piece(&self, queue: QueueKind, region: Region, bytes: &[u8]) -> Result<()> {
+    pub(super) fn upload(&self, queue: QueueKind, upload: Upload) -> Result<()> {
+        let len = upload.len();
         let locked = || {
             let schedule = self.schedule.lock();
-            region.buffer.check_unmapped().map(|()| schedule)
+            upload.check_unmapped().map(|()| schedule)
         };
-        if bytes.len() <= DIRECT_LIMIT {
+        if len <= DIRECT_LIMIT {
             let mut schedule = locked()?;
-            if self.write_directly(region, bytes)? {
+            if let Upload::Bytes(region, bytes) = upload
+                && self.write_directly(region, bytes)?
+            {
                 return Ok(());
             }
             if schedule.pending(queue)?.commands() >= MOST_PENDING_COMMANDS {
                 schedule.flush()?;
             }
-            if schedule.pending(queue)?.write(region, bytes) {
+            if schedule.pending(queue)?.write(upload) {
                 return Ok(());
             }
         }
-        let lease = self.lease_staging(&self.uploads, region.size())?;
+        let lease = self.lease_staging(&self.uploads, len as u64)?;
         let mut chunk = Chunk::new(self.driver.map(lease.buffer())?, lease);
-        chunk.append(bytes);
+        chunk.append(upload);
         let mut schedule = locked()?;
-        schedule.pending(queue)?.write_chunk(region, chunk);
-        if bytes.len() >= SMALLEST_PIECE {
+        schedule.pending(queue)?.write_chunk(upload, chunk);
+        if len >= SMALLEST_PIECE {
             // If this fails the write is still pending, and the next submission will say why.
             _ = schedule.flush();
         }
@@ -107,7 +134,7 @@ impl Queues {
             && self.has_reached(Point::of_conflicts(&buffer.history, true))?;
         if direct {
             let mut mapping = self.driver.map(buffer)?;
-            if buffer.take_zeroing() && !region.is_whole() {
+            if buffer.history.take_zeroing() && !region.is_whole() {
                 mapping.bytes_mut().fill(0);
             }
             mapping.bytes_mut()[region.indices()].copy_from_slice(bytes);
@@ -115,11 +142,11 @@ impl Queues {
         Ok(direct)
     }
 
-    /// Sends pending writes, and returns the queue on which to read `buffer`, with where the work
+    /// Sends pending writes, and returns the queue on which to read a resource, with where the work
     /// that such a read covers is done. It is the queue that wrote last, so that a read does not wait
     /// for the other's unrelated work.
-    pub(super) fn prepare_read(&self, buffer: &BufferObject) -> Result<(QueueKind, Point)> {
-        let queue = buffer.history.last_writer();
+    pub(super) fn prepare_read(&self, history: &History) -> Result<(QueueKind, Point)> {
+        let queue = history.last_writer();
         Ok((queue, self.flush_queue(queue)?))
     }
 
@@ -130,7 +157,7 @@ impl Queues {
             HostAccess::Uncached => UNCACHED_READ_LIMIT,
             HostAccess::Cached => DIRECT_LIMIT,
         };
-        let (queue, earlier) = self.prepare_read(buffer)?;
+        let (queue, earlier) = self.prepare_read(&buffer.history)?;
         // Waiting here keeps the shared copy threads from waiting behind this program's long work.
         if out.len() <= direct_limit || out.len() > SMALLEST_PIECE {
             self.wait_and_report(earlier, None)?;
@@ -141,10 +168,7 @@ impl Queues {
         let size = piece_size(out.len());
         COPIERS.for_each(out.chunks_mut(size).enumerate(), |(index, out)| {
             let piece = Region::new(buffer, region.start + (index * size) as u64, out.len() as u64);
-            let lease = |size| self.lease_staging(&self.downloads, size);
-            let (downloads, point) = self.start_download(queue, [piece], lease)?;
-            self.wait(point, None)?;
-            self.finish_download(&downloads[0], out)
+            self.download(queue, out, |recorder, lease| Download::bytes(recorder, piece, lease))
         })?;
         self.wait_and_report(earlier, None)
     }
@@ -154,7 +178,7 @@ impl Queues {
         let buffer = region.buffer;
         let _schedule = self.schedule.lock();
         buffer.check_unmapped()?;
-        let direct = !buffer.needs_zeroing()
+        let direct = !buffer.history.needs_zeroing()
             && self.has_reached(Point::of_conflicts(&buffer.history, false))?;
         if direct {
             out.copy_from_slice(&self.driver.map(buffer)?.bytes()[region.indices()]);
@@ -162,29 +186,37 @@ impl Queues {
         Ok(direct)
     }
 
-    /// Submits a copy of each piece into a chunk of its own.
-    pub(super) fn start_download<'a>(
+    /// Submits the download that `record` records, waits for it and copies it out.
+    pub(super) fn download(
         &self,
         queue: QueueKind,
-        pieces: impl IntoIterator<Item = Region<'a>>,
-        lease: impl Fn(u64) -> Result<Lease>,
-    ) -> Result<(Vec<Download>, Point)> {
-        let (mut recorder, mut downloads) = (Recorder::default(), Vec::new());
-        for piece in pieces {
-            let words =
-                Region { start: piece.start & !3, end: piece.end.next_multiple_of(4), ..piece };
-            let chunk = lease(words.size())?;
-            recorder.copy(words, Region::new(chunk.buffer(), 0, words.size()));
-            downloads.push(Download { chunk, skip: (piece.start - words.start) as usize });
-        }
-        let copies = Arc::new(recorder.finish(self.driver.needs, Vec::new()));
-        Ok((downloads, self.submit(queue, std::iter::once(copies).collect())?))
+        out: &mut [u8],
+        record: impl FnOnce(&mut Recorder, Leaser) -> Result<Download>,
+    ) -> Result<()> {
+        let mut recorder = Recorder::default();
+        let download = record(&mut recorder, &|size| self.lease_staging(&self.downloads, size))?;
+        self.wait(self.submit_own(queue, recorder)?, None)?;
+        self.finish_download(&download, out).map(drop)
     }
 
-    /// Copies out a download whose submission is done.
-    pub(super) fn finish_download(&self, download: &Download, out: &mut [u8]) -> Result<()> {
+    /// Submits commands of the queue's own.
+    pub(super) fn submit_own(&self, queue: QueueKind, recorder: Recorder) -> Result<Point> {
+        let copies = Arc::new(recorder.finish(self.driver.needs, Vec::new()));
+        self.submit(queue, std::iter::once(copies).collect())
+    }
+
+    /// Copies a download whose submission is done to the start of `out`, and returns its length.
+    pub(super) fn finish_download(&self, download: &Download, out: &mut [u8]) -> Result<usize> {
         let mapping = self.driver.map(download.chunk.buffer())?;
-        out.copy_from_slice(&mapping.bytes()[download.skip..][..out.len()]);
-        Ok(())
+        Ok(match download.contents {
+            Contents::Bytes { skip, len } => {
+                out[..len].copy_from_slice(&mapping.bytes()[skip..][..len]);
+                len
+            }
+            Contents::Rows(footprint) => {
+                footprint.copy((mapping.bytes(), footprint.padded()), (out, footprint.tight()));
+                footprint.tight_size() as usize
+            }
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! Bind groups.
 
-use std::sync::Arc;
+use std::{any::Any, sync::Arc};
 
 use smallvec::SmallVec;
 
@@ -8,7 +8,9 @@ use super::{Element, GroupLayout, Region, Resource};
 use crate::{
     BindGroupLayout, BindGroupLayoutEntry, Binding, BindingError, BindingType, BufferBindingType,
     BufferUsages, Device, Label, Result,
-    backend::{self, BindGroupObject, BufferObject},
+    backend::{
+        self, BindGroupObject, BindingResource, BufferObject, SamplerObject, TextureViewObject,
+    },
     device::debug_as_label,
     error::ensure,
 };
@@ -31,11 +33,30 @@ pub(crate) struct Group {
     pub entries: SmallVec<[Entry; 2]>,
 }
 
-pub(crate) struct Entry {
-    pub buffer: Arc<BufferObject>,
-    pub offset: u64,
-    pub size: u64,
-    pub element: Element,
+pub(crate) enum Entry {
+    Buffer { buffer: Arc<BufferObject>, offset: u64, size: u64, element: Element },
+    View(Arc<TextureViewObject>),
+    Sampler(Arc<SamplerObject>),
+}
+
+impl Entry {
+    fn raw(&self) -> BindingResource<'_> {
+        match *self {
+            Self::Buffer { ref buffer, offset, size, .. } => {
+                BindingResource::Buffer { buffer: &*buffer.raw, offset, size }
+            }
+            Self::View(ref view) => BindingResource::View(&*view.raw),
+            Self::Sampler(ref sampler) => BindingResource::Sampler(&*sampler.raw),
+        }
+    }
+
+    fn object(&self) -> Arc<dyn Any + Send + Sync> {
+        match self {
+            Self::Buffer { buffer, .. } => buffer.clone(),
+            Self::View(view) => view.clone(),
+            Self::Sampler(sampler) => sampler.clone(),
+        }
+    }
 }
 
 impl Device {
@@ -72,14 +93,12 @@ impl Device {
                 let raw_entries: SmallVec<[_; 8]> = (layout.entries.iter().zip(&entries))
                     .map(|(slot, entry)| backend::BindGroupEntry {
                         binding: slot.binding,
-                        buffer: &*entry.buffer.raw,
-                        offset: entry.offset,
-                        size: entry.size,
+                        resource: entry.raw(),
                     })
                     .collect();
                 Some(Arc::new(BindGroupObject {
                     raw: self.driver().create_bind_group(&label, &**raw, &raw_entries)?,
-                    _buffers: entries.iter().map(|entry| entry.buffer.clone()).collect(),
+                    _resources: entries.iter().map(Entry::object).collect(),
                 }))
             }
         };
@@ -96,24 +115,36 @@ impl Device {
         let name = || format!("binding {}", entry.binding);
         let given =
             given.ok_or_else(|| BindingError::Missing { object: group.clone(), name: name() })?;
-        let BindingType::Buffer { ty, min_binding_size, .. } = entry.ty;
-        let checked = |region: Region, element| {
+        let checked = |region: Region, element, ty, min_binding_size: u64| {
             region.check_binding(self, ty)?;
             region.check_at_least(min_binding_size.max(1))?;
             let (offset, size) = (region.start, region.size());
-            Ok(Entry { buffer: region.buffer.clone(), offset, size, element })
+            Ok(Entry::Buffer { buffer: region.buffer.clone(), offset, size, element })
         };
-        match given.0 {
-            Resource::Buffer(region, element) => checked(region, *element),
-            Resource::Value(bytes, element) if ty == BufferBindingType::Uniform => {
+        match (given.0, entry.ty) {
+            (
+                Resource::Buffer(region, element),
+                BindingType::Buffer { ty, min_binding_size, .. },
+            ) => checked(region, *element, ty, min_binding_size),
+            (
+                Resource::Value(bytes, element),
+                BindingType::Buffer {
+                    ty: ty @ BufferBindingType::Uniform, min_binding_size, ..
+                },
+            ) => {
                 let buffer =
                     self.create_buffer_init(group.as_str(), BufferUsages::UNIFORM, bytes)?;
-                checked(buffer.slice(..).region(), element())
+                checked(buffer.slice(..).region(), element(), ty, min_binding_size)
             }
-            Resource::Value(..) => {
-                let (object, found) = (group.clone(), given.0.kind());
-                Err(BindingError::WrongKind { object, name: name(), expected: "a buffer", found }
-                    .into())
+            (Resource::View(view), ty) if ty.takes_view() => {
+                view.check_binding(self, ty).map(|()| Entry::View(view.clone()))
+            }
+            (Resource::Sampler(sampler), BindingType::Sampler(ty)) => {
+                sampler.check_binding(self, ty).map(|()| Entry::Sampler(sampler.clone()))
+            }
+            (found, expected) => {
+                let (object, expected, found) = (group.clone(), expected.kind(), found.kind());
+                Err(BindingError::WrongKind { object, name: name(), expected, found }.into())
             }
         }
     }

@@ -1,16 +1,17 @@
 //! What a shader variable can be given.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use bytemuck::NoUninit;
 
 use super::{Element, Region};
+use crate::{
+    BindingType,
+    backend::{SamplerObject, TextureViewObject},
+};
 
-/// What a shader variable is given: part of a buffer, from [`Buffer::binding`] or
-/// [`BufferSlice::binding`], or a plain [`value`](Self::value).
-///
-/// [`Buffer::binding`]: crate::Buffer::binding
-/// [`BufferSlice::binding`]: crate::BufferSlice::binding
+/// What a shader variable is given: the `binding()` of a buffer, a slice of one, a texture, a view or
+/// a sampler, or a plain [`value`](Self::value).
 #[derive(Clone, Copy)]
 pub struct Binding<'a>(pub(crate) Resource<'a>);
 
@@ -18,6 +19,8 @@ pub struct Binding<'a>(pub(crate) Resource<'a>);
 pub(crate) enum Resource<'a> {
     Buffer(Region<'a>, &'a Element),
     Value(&'a [u8], fn() -> Element),
+    View(&'a Arc<TextureViewObject>),
+    Sampler(&'a Arc<SamplerObject>),
 }
 
 impl<'a> Binding<'a> {
@@ -37,7 +40,25 @@ impl Resource<'_> {
         match self {
             Self::Buffer(..) => "a buffer",
             Self::Value(..) => "a plain value",
+            Self::View(_) => "a texture",
+            Self::Sampler(_) => "a sampler",
         }
+    }
+}
+
+impl BindingType {
+    /// What this takes, for errors.
+    pub(crate) fn kind(self) -> &'static str {
+        match self {
+            Self::Buffer { .. } => "a buffer",
+            Self::Texture { .. } | Self::StorageTexture { .. } => "a texture",
+            Self::Sampler(_) => "a sampler",
+        }
+    }
+
+    #[inline]
+    pub(crate) fn takes_view(self) -> bool {
+        matches!(self, Self::Texture { .. } | Self::StorageTexture { .. })
     }
 }
 

@@ -21,6 +21,8 @@ pub(crate) enum ElementKind {
 }
 
 impl Element {
+    pub const BYTES: Self = Self { name: || "u8", size: 1, kind: ElementKind::Bytes };
+
     /// Goes by the type's name. A trait would shut out other crates' types, such as vectors from a
     /// maths library, and a name that is not recognised still has its size checked.
     pub fn of<T>() -> Self {

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use crate::{
-    BindGroupLayoutEntry, BindingType, BufferBindingType, Device, Label, LayoutError, Limits,
-    Result, ShaderStages, backend, device::debug_as_label, error::ensure,
+    BindGroupLayoutEntry, BindingType, BufferBindingType, Capabilities, Device, Label, LayoutError,
+    Limits, Result, ShaderStages, StorageTextureAccess, TextureSampleType, TextureViewDimension,
+    backend, device::debug_as_label, error::ensure,
 };
 
 /// The shape of a bind group. Explicit layouts with equal entries are interchangeable.
@@ -78,6 +79,7 @@ impl GroupLayout {
                 allowed.contains(visibility),
                 LayoutError::Visibility { layout, binding, visibility }
             );
+            check_type(layout, binding, ty)?;
         }
         check_binding_counts(label, entries.iter(), limits)?;
         Ok(entries)
@@ -105,13 +107,41 @@ impl GroupLayout {
     }
 }
 
+fn check_type(layout: Label, binding: u32, ty: BindingType) -> Result<()> {
+    use TextureViewDimension::{Cube, CubeArray, D2};
+    match ty {
+        BindingType::Texture { sample_type, view_dimension, multisampled: true } => ensure!(
+            view_dimension == D2 && sample_type != TextureSampleType::Float { filterable: true },
+            LayoutError::MultisampledTexture { layout, binding }
+        ),
+        BindingType::StorageTexture { access, format, view_dimension } => {
+            ensure!(
+                !matches!(view_dimension, Cube | CubeArray),
+                LayoutError::StorageCube { layout, binding }
+            );
+            // No capability adds a storage format.
+            ensure!(
+                Capabilities::PORTABLE.abilities(format).can_store(access),
+                LayoutError::StorageAccess { layout, binding, format, access }
+            );
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
 impl BindingType {
     pub(crate) fn is_dynamic(self) -> bool {
         matches!(self, Self::Buffer { has_dynamic_offset: true, .. })
     }
 
     fn is_writable(self) -> bool {
-        matches!(self, Self::Buffer { ty: BufferBindingType::Storage, .. })
+        use StorageTextureAccess::{ReadWrite, WriteOnly};
+        matches!(
+            self,
+            Self::Buffer { ty: BufferBindingType::Storage, .. }
+                | Self::StorageTexture { access: WriteOnly | ReadWrite, .. }
+        )
     }
 
     fn is_uniform(self) -> bool {
@@ -147,12 +177,18 @@ pub(crate) fn check_binding_counts<'a>(
         entry.ty.is_dynamic() && entry.ty.is_storage()
     });
     for stage in ShaderStages::all() {
-        at_most!(max_uniform_buffers_per_shader_stage, |entry| {
-            entry.visibility.contains(stage) && entry.ty.is_uniform()
-        });
-        at_most!(max_storage_buffers_per_shader_stage, |entry| {
-            entry.visibility.contains(stage) && entry.ty.is_storage()
-        });
+        macro_rules! in_stage {
+            ($limit:ident, $ty:ident => $counts:expr) => {
+                at_most!($limit, |&&BindGroupLayoutEntry { visibility, ty: $ty, .. }| {
+                    visibility.contains(stage) && $counts
+                });
+            };
+        }
+        in_stage!(max_uniform_buffers_per_shader_stage, ty => ty.is_uniform());
+        in_stage!(max_storage_buffers_per_shader_stage, ty => ty.is_storage());
+        in_stage!(max_sampled_textures_per_shader_stage, ty => matches!(ty, BindingType::Texture { .. }));
+        in_stage!(max_storage_textures_per_shader_stage, ty => matches!(ty, BindingType::StorageTexture { .. }));
+        in_stage!(max_samplers_per_shader_stage, ty => matches!(ty, BindingType::Sampler(_)));
     }
     Ok(())
 }

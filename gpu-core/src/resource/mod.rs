@@ -1,4 +1,4 @@
-//! Buffers, and the groups that bind them.
+//! Buffers, textures and samplers, and the groups that bind them.
 
 mod bind_group;
 mod binding;
@@ -6,9 +6,13 @@ mod buffer;
 mod element;
 mod layout;
 mod region;
+mod sampler;
+mod texels;
+mod texture;
+mod view;
 
 pub use bind_group::BindGroup;
-pub(crate) use bind_group::Group;
+pub(crate) use bind_group::{Entry, Group};
 pub use binding::Binding;
 pub(crate) use binding::Resource;
 pub use buffer::{Buffer, BufferDescriptor, BufferSlice};
@@ -16,3 +20,8 @@ pub(crate) use element::{Element, ElementKind};
 pub use layout::BindGroupLayout;
 pub(crate) use layout::{GroupLayout, Owner, check_binding_counts};
 pub(crate) use region::Region;
+pub use sampler::{AddressMode, Sampler, SamplerDescriptor};
+pub use texels::{COPY_BYTES_PER_ROW_ALIGNMENT, TextureSlice};
+pub(crate) use texels::{Footprint, Texels};
+pub use texture::{Texture, TextureDescriptor};
+pub use view::{TextureView, TextureViewDescriptor};

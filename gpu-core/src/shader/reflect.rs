@@ -1,14 +1,15 @@
 //! What an entry point binds, and what it really writes.
 
 use naga::{
-    AddressSpace, ShaderStage, StorageAccess,
+    AddressSpace, ImageClass, ImageDimension, ScalarKind, ShaderStage, StorageAccess, TypeInner,
     valid::{GlobalUse, ImmediateSlots},
 };
 
 use super::{Module, Shape, shape::Shapes};
 use crate::{
-    BindingLocation, BindingType, BufferBindingType, Label, PipelineError, Result, ShaderStages,
-    backend::Slot,
+    BindingLocation, BindingType, BufferBindingType, Label, PipelineError, Result,
+    SamplerBindingType, ShaderStages, StorageTextureAccess, TextureSampleType,
+    TextureViewDimension, backend::Slot,
 };
 
 pub(crate) struct Reflection {
@@ -17,6 +18,8 @@ pub(crate) struct Reflection {
     pub immediates: Option<Immediates>,
     /// The module's other bindings and immediates.
     pub unused: Vec<(String, Option<BindingLocation>)>,
+    /// Each texture with each sampler that it is sampled by.
+    pub sampled: Vec<[BindingLocation; 2]>,
 }
 
 pub(crate) struct Variable {
@@ -41,7 +44,15 @@ impl Reflection {
             _ => ShaderStages::COMPUTE,
         };
         let shapes = Shapes::new(ir);
-        let mut found = Self { variables: Vec::new(), immediates: None, unused: Vec::new() };
+        let location = |global: naga::Handle<naga::GlobalVariable>| {
+            ir.global_variables[global].binding.map(BindingLocation::from)
+        };
+        let mut sampled: Vec<_> = (uses.sampling_set.iter())
+            .filter_map(|pair| Some([location(pair.image)?, location(pair.sampler)?]))
+            .collect();
+        sampled.sort_unstable();
+        let mut found =
+            Self { variables: Vec::new(), immediates: None, unused: Vec::new(), sampled };
         for (handle, global) in ir.global_variables.iter() {
             let location = global.binding.map(BindingLocation::from);
             if location.is_none() && global.space != AddressSpace::Immediate {
@@ -61,21 +72,13 @@ impl Reflection {
                     Some(Immediates { name, words: words.unwrap_or_default(), shape });
                 continue;
             };
-            let ty = match global.space {
-                AddressSpace::Uniform => BufferBindingType::Uniform,
-                AddressSpace::Storage { access } if access.contains(StorageAccess::STORE) => {
-                    BufferBindingType::Storage
-                }
-                AddressSpace::Storage { .. } => BufferBindingType::ReadOnlyStorage,
-                _ => {
-                    let pipeline = pipeline.clone();
-                    return Err(
-                        PipelineError::UnsupportedBinding { pipeline, variable: name }.into()
-                    );
-                }
+            let is_sampled = found.sampled.binary_search_by_key(&location, |pair| pair[0]).is_ok();
+            let Some(ty) =
+                binding_type(global.space, &ir.types[global.ty].inner, &shape, is_sampled)
+            else {
+                let pipeline = pipeline.clone();
+                return Err(PipelineError::UnsupportedBinding { pipeline, variable: name }.into());
             };
-            let ty =
-                BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: shape.size };
             let writes = uses[handle].intersects(GlobalUse::WRITE | GlobalUse::ATOMIC);
             found.variables.push(Variable {
                 name,
@@ -87,10 +90,94 @@ impl Reflection {
         Ok(found)
     }
 
+    pub fn variable(&self, location: BindingLocation) -> Option<&Variable> {
+        let found = self.variables.binary_search_by_key(&location, |it| it.slot.location);
+        found.ok().map(|index| &self.variables[index])
+    }
+
     /// Bytes of immediates that a layout needs.
     pub fn immediate_size(&self) -> u32 {
         self.immediates.as_ref().map_or(0, |it| it.shape.size.next_multiple_of(4) as u32)
     }
+}
+
+impl BindingType {
+    /// The type without what WGSL does not say: sizes, offsets and filtering.
+    pub(crate) fn as_declared(mut self) -> Self {
+        match &mut self {
+            Self::Buffer { ty, .. } => return (*ty).into(),
+            Self::Texture { sample_type: TextureSampleType::Float { filterable }, .. } => {
+                *filterable = false
+            }
+            Self::Sampler(ty @ SamplerBindingType::Filtering) => {
+                *ty = SamplerBindingType::NonFiltering
+            }
+            _ => {}
+        }
+        self
+    }
+}
+
+/// The type that an automatic layout gives a variable.
+fn binding_type(
+    space: AddressSpace,
+    ty: &TypeInner,
+    shape: &Shape,
+    is_sampled: bool,
+) -> Option<BindingType> {
+    let buffer =
+        |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: shape.size };
+    Some(match (space, ty) {
+        (AddressSpace::Uniform, _) => buffer(BufferBindingType::Uniform),
+        (AddressSpace::Storage { access }, _) if access.contains(StorageAccess::STORE) => {
+            buffer(BufferBindingType::Storage)
+        }
+        (AddressSpace::Storage { .. }, _) => buffer(BufferBindingType::ReadOnlyStorage),
+        (_, TypeInner::Sampler { comparison: true }) => {
+            BindingType::Sampler(SamplerBindingType::Comparison)
+        }
+        (_, TypeInner::Sampler { .. }) => BindingType::Sampler(SamplerBindingType::Filtering),
+        (_, &TypeInner::Image { dim, arrayed, class }) => {
+            let view_dimension = match (dim, arrayed) {
+                (ImageDimension::D1, false) => TextureViewDimension::D1,
+                (ImageDimension::D2, false) => TextureViewDimension::D2,
+                (ImageDimension::D2, true) => TextureViewDimension::D2Array,
+                (ImageDimension::Cube, false) => TextureViewDimension::Cube,
+                (ImageDimension::Cube, true) => TextureViewDimension::CubeArray,
+                (ImageDimension::D3, false) => TextureViewDimension::D3,
+                _ => return None,
+            };
+            texture_type(class, view_dimension, is_sampled)?
+        }
+        _ => return None,
+    })
+}
+
+fn texture_type(
+    class: ImageClass,
+    view_dimension: TextureViewDimension,
+    is_sampled: bool,
+) -> Option<BindingType> {
+    let (sample_type, multisampled) = match class {
+        ImageClass::Sampled { kind: ScalarKind::Sint, multi } => (TextureSampleType::Sint, multi),
+        ImageClass::Sampled { kind: ScalarKind::Uint, multi } => (TextureSampleType::Uint, multi),
+        ImageClass::Sampled { multi, .. } => {
+            (TextureSampleType::Float { filterable: is_sampled }, multi)
+        }
+        ImageClass::Depth { multi } => (TextureSampleType::Depth, multi),
+        ImageClass::Storage { format, access } => {
+            let access = match access {
+                StorageAccess::LOAD => StorageTextureAccess::ReadOnly,
+                StorageAccess::STORE => StorageTextureAccess::WriteOnly,
+                _ if access.contains(StorageAccess::ATOMIC) => return None,
+                _ => StorageTextureAccess::ReadWrite,
+            };
+            let format = wgpu_naga_bridge::map_storage_format_from_naga(format);
+            return Some(BindingType::StorageTexture { access, format, view_dimension });
+        }
+        ImageClass::External => return None,
+    };
+    Some(BindingType::Texture { sample_type, view_dimension, multisampled })
 }
 
 impl From<naga::ResourceBinding> for BindingLocation {

@@ -80,7 +80,10 @@ fn ambiguous_entry_point(gpu: &Gpu, rule: &Rule) -> Outcome {
 
 fn unsupported_binding(gpu: &Gpu, rule: &Rule) -> Outcome {
     let shader = |body| {
-        gpu.compute_pipeline(&single("@group(0) @binding(1) var image: texture_2d<u32>;", body))
+        gpu.compute_pipeline(&single(
+            "@group(0) @binding(1) var image: texture_storage_2d<r32uint, atomic>;",
+            body,
+        ))
     };
     says(&rule.divides([""], ["out[0] = textureDimensions(image).x;"], shader)?, &["'image'"])
 }

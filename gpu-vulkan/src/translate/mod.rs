@@ -1,7 +1,9 @@
 //! From a command list to Vulkan commands.
 //!
-//! Every `unsafe` block here records into a command buffer that is being recorded by this thread,
-//! with arguments that the front end has validated and objects that it keeps alive.
+//! Every `unsafe` block in these modules records into a command buffer that is being recorded by
+//! this thread, with arguments that the front end has validated and objects that it keeps alive.
+
+mod transfer;
 
 use std::sync::Arc;
 
@@ -10,7 +12,8 @@ use ash::{
     vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage},
 };
 use gpu_core::backend::{
-    Bound, BufferRange, Command, CommandList, Dispatch, DispatchIndirect, Result, Stages, downcast,
+    Bound, BoundResource, BufferRange, Command, CommandList, Dispatch, DispatchIndirect, Result,
+    Stages, downcast,
 };
 use smallvec::SmallVec;
 
@@ -20,6 +23,8 @@ use crate::{
     device::{Shared, c_string},
     parts::Piece,
     pipeline::{Layout, Pipeline},
+    sampler::Sampler,
+    texture::TextureView,
 };
 
 /// Records a piece of a list into `commands`, with the list's start and end where it has them.
@@ -59,7 +64,7 @@ struct Translator<'a> {
     descriptors: SmallVec<[Descriptor; 16]>,
 }
 
-impl Translator<'_> {
+impl<'a> Translator<'a> {
     fn start(&self) {
         if !self.list.label.as_str().is_empty() {
             self.label(self.list.label.as_str(), DebugUtils::cmd_begin_debug_utils_label);
@@ -92,23 +97,16 @@ impl Translator<'_> {
                     device.cmd_dispatch_indirect(commands, self.buffer(arguments), arguments.offset)
                 }
             }
-            Command::CopyBuffer { source, destination } => {
-                let region = vk::BufferCopy {
-                    src_offset: source.offset,
-                    dst_offset: destination.offset,
-                    size: source.size,
-                };
-                // SAFETY: see the module's docs.
-                unsafe {
-                    device.cmd_copy_buffer(
-                        commands,
-                        self.buffer(source),
-                        self.buffer(destination),
-                        &[region],
-                    )
-                }
-            }
+            Command::CopyBuffer { source, destination } => self.copy_buffer(source, destination),
             Command::ClearBuffer(range) => self.clear(range),
+            Command::CopyBufferToTexture { source, pitch, destination } => {
+                self.copy_buffer_to_texture(source, pitch, destination)
+            }
+            Command::CopyTextureToBuffer { source, destination, pitch } => {
+                self.copy_texture_to_buffer(source, destination, pitch)
+            }
+            Command::CopyTexture { source, destination } => self.copy_texture(source, destination),
+            Command::InitTexture(texture) => self.init_texture(texture),
             Command::PushDebugGroup(text) => {
                 self.label(self.list.text(text), DebugUtils::cmd_begin_debug_utils_label)
             }
@@ -123,6 +121,31 @@ impl Translator<'_> {
     #[inline]
     fn buffer(&self, range: BufferRange) -> vk::Buffer {
         downcast::<Buffer>(&*self.list.buffers[range.buffer as usize].raw).handle.raw
+    }
+
+    #[inline]
+    fn view(&self, view: u32) -> &'a TextureView {
+        downcast(&*self.list.views[view as usize].raw)
+    }
+
+    #[inline]
+    fn descriptor(&self, resource: BoundResource) -> Descriptor {
+        let image = vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL);
+        match resource {
+            BoundResource::Buffer(range) => {
+                let (buffer, offset) = (self.buffer(range), range.offset);
+                Descriptor {
+                    buffer: vk::DescriptorBufferInfo { buffer, offset, range: range.size },
+                }
+            }
+            BoundResource::View(view) => {
+                Descriptor { image: image.image_view(self.view(view).raw()) }
+            }
+            BoundResource::Sampler(sampler) => {
+                let Sampler(sampler) = downcast(&*self.list.samplers[sampler as usize].raw);
+                Descriptor { image: image.sampler(sampler.raw) }
+            }
+        }
     }
 
     /// Binds what has changed since the last command.
@@ -167,15 +190,11 @@ impl Translator<'_> {
     }
 
     #[inline]
-    fn bind_descriptors(&mut self, layout: &Layout, bindings: &[BufferRange]) -> Result<()> {
+    fn bind_descriptors(&mut self, layout: &Layout, bindings: &[BoundResource]) -> Result<()> {
         let Some(template) = &layout.template else { return Ok(()) };
         self.descriptors.clear();
         for &binding in bindings {
-            self.descriptors.push(Descriptor {
-                buffer: self.buffer(binding),
-                offset: binding.offset,
-                range: binding.size,
-            });
+            self.descriptors.push(self.descriptor(binding));
         }
         let (device, data) = (self.device, self.descriptors.as_ptr().cast());
         if layout.pushed {
@@ -205,26 +224,6 @@ impl Translator<'_> {
             }
         }
         Ok(())
-    }
-
-    fn clear(&self, range: BufferRange) {
-        // NVIDIA's driver moves a long fill down to a multiple of 16 bytes, so start one there.
-        let bytes = range.bytes();
-        let aligned = bytes.start.next_multiple_of(16).min(bytes.end);
-        for part in
-            [bytes.start..aligned, aligned..bytes.end].into_iter().filter(|part| !part.is_empty())
-        {
-            // SAFETY: see the module's docs.
-            unsafe {
-                self.device.raw.cmd_fill_buffer(
-                    self.commands,
-                    self.buffer(range),
-                    part.start,
-                    part.end - part.start,
-                    0,
-                )
-            }
-        }
     }
 
     #[inline]
@@ -273,20 +272,35 @@ impl Translator<'_> {
 #[inline]
 fn writes(stages: Stages) -> (Stage, Access) {
     let (stages, access) = scope(stages);
-    (stages, access & (Access::TRANSFER_WRITE | Access::SHADER_WRITE))
+    let attachments = Access::COLOR_ATTACHMENT_WRITE | Access::DEPTH_STENCIL_ATTACHMENT_WRITE;
+    (stages, access & (Access::TRANSFER_WRITE | Access::SHADER_WRITE | attachments))
 }
 
 /// Vulkan's stages for ours, and all that they do to memory.
 #[inline]
 fn scope(stages: Stages) -> (Stage, Access) {
+    let shader = Access::UNIFORM_READ | Access::SHADER_READ | Access::SHADER_WRITE;
     let table = [
         (Stages::TRANSFER, Stage::ALL_TRANSFER, Access::TRANSFER_READ | Access::TRANSFER_WRITE),
-        (
-            Stages::COMPUTE,
-            Stage::COMPUTE_SHADER,
-            Access::UNIFORM_READ | Access::SHADER_READ | Access::SHADER_WRITE,
-        ),
+        (Stages::COMPUTE, Stage::COMPUTE_SHADER, shader),
+        (Stages::VERTEX, Stage::VERTEX_SHADER, shader),
+        (Stages::FRAGMENT, Stage::FRAGMENT_SHADER, shader),
         (Stages::INDIRECT, Stage::DRAW_INDIRECT, Access::INDIRECT_COMMAND_READ),
+        (
+            Stages::VERTEX_INPUT,
+            Stage::VERTEX_INPUT,
+            Access::INDEX_READ | Access::VERTEX_ATTRIBUTE_READ,
+        ),
+        (
+            Stages::ATTACHMENT,
+            Stage::COLOR_ATTACHMENT_OUTPUT,
+            Access::COLOR_ATTACHMENT_READ | Access::COLOR_ATTACHMENT_WRITE,
+        ),
+        (
+            Stages::ATTACHMENT,
+            Stage::EARLY_FRAGMENT_TESTS | Stage::LATE_FRAGMENT_TESTS,
+            Access::DEPTH_STENCIL_ATTACHMENT_READ | Access::DEPTH_STENCIL_ATTACHMENT_WRITE,
+        ),
     ];
     let used = table.into_iter().filter(|&(ours, ..)| stages.contains(ours));
     used.fold((Stage::NONE, Access::NONE), |all, (_, stage, access)| {

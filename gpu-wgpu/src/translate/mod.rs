@@ -1,8 +1,10 @@
 //! From a command list to wgpu's commands.
 
+mod transfer;
+
 use gpu_core::backend::{
-    self, BindGroupEntry, Bound, BufferRange, Command, CommandList, Dispatch, DispatchIndirect,
-    Slot, downcast, without_nul,
+    self, BindGroupEntry, BindingResource, Bound, BoundResource, BufferRange, Command, CommandList,
+    Dispatch, DispatchIndirect, Slot, downcast, without_nul,
 };
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -15,7 +17,7 @@ use crate::{
 };
 
 /// The bind groups made for a list's given bindings, by pipeline, group and contents.
-pub type GivenGroups = FxHashMap<(u32, u32, SmallVec<[BufferRange; 4]>), wgpu::BindGroup>;
+pub type GivenGroups = FxHashMap<(u32, u32, SmallVec<[BoundResource; 4]>), wgpu::BindGroup>;
 
 /// wgpu cannot submit commands twice, so a replay keeps only its bind groups.
 #[derive(Default)]
@@ -126,25 +128,6 @@ impl<'a> Translator<'a> {
         &downcast::<Buffer>(&*self.list.buffers[range.buffer as usize].raw).raw
     }
 
-    fn transfer(&self, encoder: &mut wgpu::CommandEncoder, command: &Command) -> bool {
-        match *command {
-            Command::CopyBuffer { source: from, destination: to } => {
-                encoder.copy_buffer_to_buffer(
-                    self.buffer(from),
-                    from.offset,
-                    self.buffer(to),
-                    to.offset,
-                    from.size,
-                );
-            }
-            Command::ClearBuffer(range) => {
-                encoder.clear_buffer(self.buffer(range), range.offset, Some(range.size))
-            }
-            _ => return false,
-        }
-        true
-    }
-
     fn dispatch(
         &mut self,
         pass: &mut wgpu::ComputePass,
@@ -204,15 +187,25 @@ impl<'a> Translator<'a> {
             let Some(layout) = layout else { continue };
             let members = slots.iter().zip(bound.bindings.of(&list.bindings));
             let members = members.filter(|(slot, _)| slot.location.group == index);
-            let key = (bound.pipeline, index, members.clone().map(|(_, range)| *range).collect());
-            let entries = members.map(|(slot, range)| BindGroupEntry {
+            let key = (bound.pipeline, index, members.clone().map(|(_, it)| *it).collect());
+            let entries = members.map(|(slot, &resource)| BindGroupEntry {
                 binding: slot.location.binding,
-                buffer: &*list.buffers[range.buffer as usize].raw,
-                offset: range.offset,
-                size: range.size,
+                resource: raw_resource(list, resource),
             });
             let create = || bind_group::create(self.device, "", layout, entries);
             set(index, self.given.entry(key).or_insert_with(create), &[]);
+        }
+    }
+}
+
+fn raw_resource(list: &CommandList, resource: BoundResource) -> BindingResource<'_> {
+    match resource {
+        BoundResource::Buffer(BufferRange { buffer, offset, size }) => {
+            BindingResource::Buffer { buffer: &*list.buffers[buffer as usize].raw, offset, size }
+        }
+        BoundResource::View(view) => BindingResource::View(&*list.views[view as usize].raw),
+        BoundResource::Sampler(sampler) => {
+            BindingResource::Sampler(&*list.samplers[sampler as usize].raw)
         }
     }
 }

@@ -1,0 +1,70 @@
+//! Textures and their views.
+
+use std::sync::Arc;
+
+use gpu_core::{
+    TextureUsages,
+    backend::{self, Result, Subresources, TextureDescriptor, TextureShape, TextureViewDescriptor},
+};
+
+use crate::device::{Shared, label};
+
+pub struct Texture {
+    pub raw: wgpu::Texture,
+    device: Arc<Shared>,
+}
+
+fn usage(usages: TextureUsages) -> wgpu::TextureUsages {
+    wgpu::TextureUsages::from_bits_truncate(usages.bits())
+}
+
+impl Texture {
+    pub fn new(device: &Arc<Shared>, descriptor: &TextureDescriptor) -> Result<Self> {
+        let TextureShape { size, mip_level_count, sample_count, dimension, format } =
+            descriptor.shape;
+        let raw = device.scoped(|device| {
+            device.create_texture(&wgpu::TextureDescriptor {
+                label: label(descriptor.label).as_deref(),
+                size,
+                mip_level_count,
+                sample_count,
+                dimension,
+                format,
+                usage: usage(descriptor.usages),
+                view_formats: descriptor.view_format.as_slice(),
+                texture_binding_view_dimension: None,
+            })
+        })?;
+        Ok(Self { raw, device: device.clone() })
+    }
+}
+
+// SAFETY: the view has just the descriptor's subresources.
+unsafe impl backend::Texture for Texture {
+    unsafe fn create_view(
+        &self,
+        descriptor: &TextureViewDescriptor,
+    ) -> Result<Box<dyn backend::TextureView>> {
+        let Subresources { aspects, levels, layers } = &descriptor.subresources;
+        let raw = self.device.scoped(|_| {
+            self.raw.create_view(&wgpu::TextureViewDescriptor {
+                label: label(descriptor.label).as_deref(),
+                format: Some(descriptor.format),
+                dimension: Some(descriptor.dimension),
+                usage: Some(usage(descriptor.usages)),
+                aspect: aspects.selector(self.raw.format()),
+                base_mip_level: levels.start,
+                mip_level_count: Some(levels.len() as u32),
+                base_array_layer: layers.start,
+                array_layer_count: Some(layers.len() as u32),
+                swizzle: Default::default(),
+            })
+        })?;
+        Ok(Box::new(TextureView(raw)))
+    }
+}
+
+pub struct TextureView(pub wgpu::TextureView);
+
+// SAFETY: it has no methods.
+unsafe impl backend::TextureView for TextureView {}
