@@ -1,4 +1,12 @@
-#![doc = include_str!("../README.md")]
+//! A safe GPU library with WebGPU's model, on Vulkan or on wgpu.
+//!
+//! [`open`] gives a [`Device`], which creates [`Buffer`]s and [`ComputePipeline`]s. An [`Encoder`]
+//! records commands and a [`Queue`] runs them. Every call is checked, and one that is wrong returns an
+//! [`Error`] and has no effect.
+//!
+//! The features `vulkan` and `wgpu`, both on by default, choose which backends are built.
+//!
+#![doc = include_str!("../docs/guide.md")]
 
 #[cfg(not(any(feature = "vulkan", feature = "wgpu")))]
 compile_error!(

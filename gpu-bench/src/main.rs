@@ -1,6 +1,7 @@
 //! Times gpu-dispatch beside its peers. docs/performance.md describes the workloads and the method.
 
 mod adapter;
+mod chart;
 mod check;
 mod contender;
 mod harness;
@@ -48,6 +49,9 @@ struct Arguments {
     /// List the workloads and exit
     #[arg(long)]
     list: bool,
+    /// Time nothing, and print an SVG chart of an earlier run. Each FILTER is then a workload's name
+    #[arg(long, value_name = "FILE.json")]
+    chart: Option<PathBuf>,
 }
 
 impl Arguments {
@@ -89,6 +93,9 @@ impl Arguments {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
+    if let Some(json) = &arguments.chart {
+        return Ok(svg::write(std::io::stdout(), &chart::draw(json, &arguments.filters)?)?);
+    }
     if arguments.list {
         return report::list(&arguments.select(Scale::Full)?);
     }

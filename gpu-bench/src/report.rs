@@ -274,7 +274,7 @@ fn speedup(figure: Figure, baseline: Option<Figure>) -> Option<f64> {
 }
 
 /// At least three significant digits.
-fn rounded(value: f64) -> String {
+pub fn rounded(value: f64) -> String {
     let decimals = (2.0 - value.log10().floor()).clamp(0.0, 4.0) as usize;
     format!("{value:.decimals$}")
 }

@@ -8,7 +8,7 @@ use std::fmt;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     adapter::Adapter,
@@ -23,7 +23,7 @@ pub trait Contender {
 }
 
 /// The contenders. Plain wgpu comes first, which makes its output the one that kernels are compared with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Name {
     /// Plain wgpu, with its safe defaults
