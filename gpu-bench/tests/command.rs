@@ -51,6 +51,11 @@ fn plain_wgpu_keeps_in_step_with_the_solve_example() {
 }
 
 #[test]
+fn plain_wgpu_keeps_in_step_with_the_sort_and_transformer_examples() {
+    assert_eq!(results("programs.json", &["--contender", "wgpu", "programs/"]).len(), 2);
+}
+
+#[test]
 fn a_kernel_file_runs_alone_under_its_own_name() {
     let text = format!("\u{feff}{}", include_str!("../kernels/stream.wgsl").replace('\n', "\r\n"));
     fs::write(Path::new(FOLDER).join("my kernel.wgsl"), text).unwrap();

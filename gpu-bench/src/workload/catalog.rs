@@ -2,7 +2,8 @@
 
 use super::{
     Baseline, Direction, Group, Job, Kernel, List, Mode, NewBuffers, NewPipelines, Queue, Scale,
-    Shader, Solve, Target, Transfer, Workload, kernel,
+    Shader, Solve, Sort, Target, Transfer, Transformer, Workload, kernel,
+    transformer::model::Shape,
 };
 use crate::contender::Name::{self, Ash, Blade, GpuVulkan, GpuWgpu, Wgpu, WgpuUnchecked};
 
@@ -41,6 +42,7 @@ pub fn catalog(scale: Scale) -> Vec<Group> {
         Group::new("queues", SAFE, queues(scale)),
         Group::new("startup", SAFE, startup(scale)),
         Group::new("solve", SAFE, solve(scale)),
+        Group::new("programs", WITH_UNCHECKED, programs(scale)),
     ];
     default.into_iter().map(|group| Group { default: true, ..group }).chain(extra).collect()
 }
@@ -175,6 +177,15 @@ fn solve(scale: Scale) -> Vec<Workload> {
         row(4096, false),
         row(128, true),
         row(1024, true),
+    ]
+}
+
+fn programs(scale: Scale) -> Vec<Workload> {
+    let sort = Sort::new(scale.pick(100_000_000, 10_000));
+    let transformer = Transformer::new(scale.pick(Shape::FULL, Shape::TINY), scale.pick(64, 2));
+    vec![
+        Workload::new("sort", "sort", Job::Sort(sort)).target(2.0, WGPU),
+        Workload::new("transformer", "token", Job::Transformer(transformer)).target(2.0, WGPU),
     ]
 }
 

@@ -8,7 +8,9 @@ mod kernel;
 mod list;
 mod setup;
 mod solve;
+mod sort;
 mod transfer;
+pub mod transformer;
 
 use anyhow::Result;
 
@@ -19,7 +21,9 @@ pub use list::{
 };
 pub use setup::{NewBuffers, NewPipelines};
 pub use solve::{Solve, solver};
+pub use sort::{Sort, sorter};
 pub use transfer::{Direction, Transfer};
+pub use transformer::Transformer;
 
 use crate::{check, contender::Name};
 
@@ -125,6 +129,10 @@ pub enum Job {
     NewPipelines(NewPipelines),
     /// Gives [`Solve::output`].
     Solve(Solve),
+    /// Gives the sorted keys.
+    Sort(Sort),
+    /// Gives [`Transformer::output`].
+    Transformer(Transformer),
 }
 
 impl Job {
@@ -138,6 +146,8 @@ impl Job {
             Self::Transfer(transfer) => return Some(check::exact(output, &transfer.payload())),
             Self::Kernel(_) => return None,
             Self::Solve(solve) => return Some(solve.check(output)),
+            Self::Sort(sort) => return Some(check::exact(output, sort.sorted())),
+            Self::Transformer(transformer) => return Some(transformer.check(output)),
             Self::NewBuffers(_) => vec![1; TINY_WORDS],
             Self::NewBindGroups(_) | Self::NewDevice => incremented(1),
             Self::NewPipelines(pipelines) => pipelines.expected(),
@@ -159,6 +169,7 @@ impl Job {
             Self::Kernel(Kernel { bytes, .. }) | Self::NewBuffers(NewBuffers { bytes, .. }) => {
                 ("binding", *bytes, limits.max_storage_buffer_binding_size)
             }
+            Self::Sort(sort) => ("binding", sort.bytes(), limits.max_storage_buffer_binding_size),
             _ => ("buffer", self.bytes(), limits.max_buffer_size),
         };
         (bytes > limit)

@@ -4,6 +4,8 @@ mod ours;
 mod plain;
 mod setup;
 mod solve;
+mod sort;
+mod transformer;
 mod work;
 
 use std::cell::OnceCell;
@@ -17,7 +19,7 @@ use super::{Contender, Name, end_to_end};
 use crate::{
     adapter::Adapter,
     trial::Prepared,
-    workload::{Direction, Job, Queue, Slice, Solve, Step},
+    workload::{Direction, Job, Queue, Slice, Solve, Sort, Step, Transformer},
 };
 
 /// The calls that the trials make, each spelled as the library's own docs advise.
@@ -95,8 +97,10 @@ pub trait Api: Sized + Sync {
     /// Maps a whole buffer once the GPU is done with it, and reads its first words.
     fn read_mapped(&self, buffer: &Self::Buffer, words: &mut [u32]) -> Result<()>;
 
-    /// A whole program, which each library writes in its own way.
+    /// Whole programs, which each library writes in its own way.
     fn solve<'a>(&'a self, solve: &'a Solve) -> Prepared<'a>;
+    fn sort<'a>(&'a self, sort: &'a Sort) -> Prepared<'a>;
+    fn transformer<'a>(&'a self, transformer: &'a Transformer) -> Prepared<'a>;
 
     fn buffer_from(&self, words: &[u32], indirect: bool) -> Result<Self::Buffer> {
         let buffer = self.buffer(size_of_val(words) as u64, indirect)?;
@@ -210,6 +214,8 @@ impl<A: Api> Contender for Driver<A> {
             Job::NewDevice => setup::device::<A>(&self.adapter, self.name),
             Job::NewPipelines(pipelines) => setup::pipelines(api, pipelines),
             Job::Solve(solve) => api.solve(solve),
+            Job::Sort(sort) => api.sort(sort),
+            Job::Transformer(transformer) => api.transformer(transformer),
         }
     }
 }

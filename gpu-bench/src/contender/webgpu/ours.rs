@@ -11,7 +11,7 @@ use crate::{
     adapter::Adapter,
     contender::Entries,
     trial::Prepared,
-    workload::{Direction, Groups, Queue, Slice, Solve, Step},
+    workload::{Direction, Groups, Queue, Slice, Solve, Sort, Step, Transformer},
 };
 
 pub struct Ours {
@@ -206,5 +206,13 @@ impl Api for Ours {
 
     fn solve<'a>(&'a self, solve: &'a Solve) -> Prepared<'a> {
         super::solve::ours(self, solve)
+    }
+
+    fn sort<'a>(&'a self, sort: &'a Sort) -> Prepared<'a> {
+        super::sort::ours(self, sort)
+    }
+
+    fn transformer<'a>(&'a self, transformer: &'a Transformer) -> Prepared<'a> {
+        super::transformer::ours(self, transformer)
     }
 }

@@ -8,7 +8,7 @@ use crate::{
     adapter::{self, Adapter},
     contender::Entries,
     trial::Prepared,
-    workload::{Direction, Groups, Queue, Slice, Solve, Step},
+    workload::{Direction, Groups, Queue, Slice, Solve, Sort, Step, Transformer},
 };
 
 /// What a user's kernel may need.
@@ -18,6 +18,9 @@ const SHADER_FEATURES: Features = Features::SUBGROUP
     .union(Features::SHADER_INT64)
     .union(Features::SHADER_INT64_ATOMIC_ALL_OPS)
     .union(Features::SHADER_FLOAT32_ATOMIC);
+
+/// A pipeline, its bindings and its workgroups.
+pub(super) type Dispatch = (wgpu::ComputePipeline, wgpu::BindGroup, u32);
 
 pub struct Plain {
     pub(super) device: wgpu::Device,
@@ -65,6 +68,36 @@ impl Plain {
         });
         let layout = pipeline.get_bind_group_layout(0);
         (pipeline, layout)
+    }
+
+    pub(super) fn bind<'a>(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        slices: impl Iterator<Item = (u32, wgpu::BufferSlice<'a>)>,
+    ) -> wgpu::BindGroup {
+        let entry = |(binding, slice): (u32, wgpu::BufferSlice<'a>)| wgpu::BindGroupEntry {
+            binding,
+            resource: slice.try_into().expect("a binding is not empty"),
+        };
+        let entries: Vec<_> = slices.map(entry).collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout,
+            entries: &entries,
+        })
+    }
+
+    /// A new encoder with one pass of these dispatches.
+    pub(super) fn record_pass(&self, dispatches: &[Dispatch]) -> CommandEncoder {
+        let mut encoder = self.encoder(Queue::Main);
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        for (pipeline, bind_group, groups) in dispatches {
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(0, bind_group, &[]);
+            pass.dispatch_workgroups(*groups, 1, 1);
+        }
+        drop(pass);
+        encoder
     }
 
     /// A failure shows when the mapped range is asked for.
@@ -260,5 +293,13 @@ impl Api for Plain {
 
     fn solve<'a>(&'a self, solve: &'a Solve) -> Prepared<'a> {
         super::solve::plain(self, solve)
+    }
+
+    fn sort<'a>(&'a self, sort: &'a Sort) -> Prepared<'a> {
+        super::sort::plain(self, sort)
+    }
+
+    fn transformer<'a>(&'a self, transformer: &'a Transformer) -> Prepared<'a> {
+        super::transformer::plain(self, transformer)
     }
 }

@@ -82,16 +82,7 @@ impl<'a> PlainSolver<'a> {
             let bind_groups = [0, 1].map(|now| {
                 let buffers =
                     [&b, &x, &r, &p[now], &p[1 - now], &rr_parts, &pap_parts, &status, &counts];
-                let entry = |&binding| wgpu::BindGroupEntry {
-                    binding,
-                    resource: buffers[binding as usize].as_entire_binding(),
-                };
-                let entries: Vec<_> = bindings.iter().map(entry).collect();
-                api.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                    label: None,
-                    layout: &layout,
-                    entries: &entries,
-                })
+                api.bind(&layout, bindings.iter().map(|&at| (at, buffers[at as usize].slice(..))))
             });
             (pipeline, bind_groups)
         };
