@@ -203,15 +203,20 @@ fn lost(gpu: &Gpu, rule: &Rule) -> Outcome {
 }
 
 fn really_out_of_memory(gpu: &Gpu) -> Outcome {
-    if gpu.info().kind != AdapterKind::Discrete {
-        return skip(
-            "the device's memory is the system's, which ends programs instead of refusing them",
-        );
+    let (adder, size) = (gpu.pipeline(ADD)?, gpu.limits().max_buffer_size.min(512 << 20) as usize);
+    round_trip(gpu, &gpu.queue(), &adder, 9)?;
+    match gpu.info().kind {
+        // Left alone, the system would end the process instead of refusing it.
+        #[cfg(target_os = "linux")]
+        AdapterKind::Software => {
+            let used = memory_stats::memory_stats().map_or(0, |it| it.virtual_mem);
+            let limit = (used + size / 4 * 11) as u64;
+            rlimit::Resource::AS.set(limit, limit).map_err(|error| failure(error.to_string()))?;
+        }
+        AdapterKind::Discrete if gpu.settings.exclusive => {}
+        AdapterKind::Discrete => return skip("it fills the device's memory; pass --exclusive"),
+        _ => return skip("the device's memory is the system's"),
     }
-    if !gpu.settings.exclusive {
-        return skip("it takes all of the device's memory; pass --exclusive");
-    }
-    let (adder, size) = (gpu.pipeline(ADD)?, gpu.limits().max_buffer_size.min(1 << 30) as usize);
     let mut held = Vec::new();
     let error = loop {
         check!(held.len() < 1 << 12, "{} buffers of {size} bytes all fitted", held.len());

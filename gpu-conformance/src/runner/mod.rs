@@ -66,7 +66,16 @@ impl Runner {
         Ok(Self { settings, subject, idle: Mutex::new(vec![process]) })
     }
 
+    /// The name of the adapter under test.
+    pub fn adapter(&self) -> &str {
+        &self.subject.adapter
+    }
+
     /// Runs the case with this name.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such case.
     pub fn run(&self, name: &str) -> Verdict {
         let verdict = self.attempt(name).unwrap_or_else(Verdict::Failed);
         let Subject { adapter, driver } = &self.subject;

@@ -65,8 +65,8 @@ pub trait Hooks: Send + Sync + 'static {
     /// Edits the lists of a submission, and the value that it awaits on the other queue.
     fn submission(&self, lists: &mut Vec<CommandList>, after: &mut u64) {}
 
-    /// Edits whether a wait says that it ended in time.
-    fn waited(&self, in_time: &mut bool) {}
+    /// Edits how far a queue says that it has come.
+    fn completed(&self, value: &mut u64) {}
 
     /// Whether to act as the slowest GPU that the contract allows: it has two queues, and runs a
     /// submission only when the host or the other queue waits for it. A missing wait then gives a

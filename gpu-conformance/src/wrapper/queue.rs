@@ -38,24 +38,25 @@ unsafe impl Queue for WrappedQueue {
     }
 
     unsafe fn completed(&self) -> Result<u64> {
-        self.shared.before(Call::Completed)?;
-        if self.shared.hooks.runs_late() {
-            return Ok(self.shared.backlog.lock().completed[self.kind as usize]);
-        }
-        // SAFETY: the caller's promises are passed on.
-        unsafe { self.shared.inner.queue(self.kind).completed() }
+        let Self { kind, shared } = self;
+        shared.before(Call::Completed)?;
+        let mut value = match shared.hooks.runs_late() {
+            true => shared.backlog.lock().completed[*kind as usize],
+            // SAFETY: the caller's promises are passed on.
+            false => unsafe { shared.inner.queue(*kind).completed() }?,
+        };
+        shared.hooks.completed(&mut value);
+        Ok(value)
     }
 
     unsafe fn wait(&self, value: u64, timeout: Option<Duration>) -> Result<bool> {
         let Self { kind, shared } = self;
         shared.before(Call::Wait)?;
-        let mut in_time = match shared.hooks.runs_late() {
+        match shared.hooks.runs_late() {
             true => shared.backlog.lock().run(shared, *kind, value).map(|()| true),
             // SAFETY: the caller's promises are passed on.
             false => unsafe { shared.inner.queue(*kind).wait(value, timeout) },
-        }?;
-        shared.hooks.waited(&mut in_time);
-        Ok(in_time)
+        }
     }
 }
 

@@ -47,7 +47,8 @@ fn for_all<S: Strategy>(
             gpu.settings.seed.wrapping_mul(SHARDS.into()).wrapping_add(shard.into()),
         ),
         failure_persistence: None,
-        max_shrink_iters: 2000,
+        max_shrink_iters: 5000,
+        max_shrink_time: 20_000,
         ..Config::default()
     });
     let runs = Cell::new(0);
