@@ -5,7 +5,10 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use gpu_core::backend::{self, BufferDescriptor, Result};
+use gpu_core::{
+    DeviceError,
+    backend::{self, BufferDescriptor, Result},
+};
 use parking_lot::Mutex;
 use wgpu::{BufferUsages, MapMode};
 
@@ -18,6 +21,8 @@ pub struct Buffer {
     /// wgpu's memory is ours for as long as its view lives.
     view: Mutex<Option<Box<dyn Send>>>,
     pub raw: wgpu::Buffer,
+    /// See [`Stranded`](crate::stranded::Stranded).
+    epoch: u64,
     device: Arc<Shared>,
 }
 
@@ -31,8 +36,18 @@ impl Buffer {
                     .into(),
                 mapped_at_creation: false,
             })
-        })?;
-        Ok(Self { view: Mutex::new(None), raw, device: device.clone() })
+        });
+        if let Err(DeviceError::OutOfMemory) = raw {
+            // The front end will try once more.
+            device.release_stranded()?;
+            device.poll(wgpu::PollType::wait_indefinitely())?;
+        }
+        Ok(Self {
+            view: Mutex::new(None),
+            raw: raw?,
+            epoch: device.stranded.epoch(),
+            device: device.clone(),
+        })
     }
 
     fn wait_until_mapped(&self, mode: MapMode) -> Result<()> {
@@ -45,6 +60,15 @@ impl Buffer {
             std::thread::yield_now();
         }
         outcome.wait().clone().map_err(failed)
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if self.device.stranded.dropped(&self.raw, self.epoch) {
+            // Whatever went wrong, the next submission will meet it too.
+            _ = self.device.release_stranded();
+        }
     }
 }
 

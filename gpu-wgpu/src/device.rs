@@ -22,6 +22,7 @@ use crate::{
     pipeline::ComputePipeline,
     queue::Queue,
     sampler::Sampler,
+    stranded::Stranded,
     texture::Texture,
     translate::CommandBuffer,
 };
@@ -39,6 +40,7 @@ pub struct Device {
 /// What every object needs of its device.
 pub struct Shared {
     pub raw: wgpu::Device,
+    pub stranded: Stranded,
     /// Why the device was lost.
     lost: Arc<OnceLock<String>>,
 }
@@ -49,7 +51,7 @@ impl Device {
         let reason = lost.clone();
         raw.set_device_lost_callback(move |_, message| _ = reason.set(message));
         raw.on_uncaptured_error(Arc::new(|error| ERROR.set(ERROR.take().or(Some(error)))));
-        let shared = Arc::new(Shared { raw, lost });
+        let shared = Arc::new(Shared { raw, stranded: Stranded::default(), lost });
         Self { queue: Queue::new(&shared, queue), shared }
     }
 }
@@ -65,6 +67,12 @@ impl Shared {
         let error = ERROR.take();
         self.alive()?;
         error.map_or(Ok(value), |error| Err(from_wgpu(error)))
+    }
+
+    /// Makes wgpu let go of [`Stranded`] buffers, which a later poll then frees.
+    pub fn release_stranded(&self) -> Result<()> {
+        self.stranded.submitted();
+        self.scoped(|device| _ = device.queue().submit([]))
     }
 
     /// Polls, and says whether that did not time out.

@@ -13,6 +13,7 @@ mod pipeline;
 mod queue;
 mod sampler;
 mod shader;
+mod stranded;
 mod texture;
 mod translate;
 

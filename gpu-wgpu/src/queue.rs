@@ -66,6 +66,7 @@ impl Queue {
 unsafe impl backend::Queue for Queue {
     unsafe fn submit(&self, work: &[Work], _after: u64, signal: u64) -> Result<()> {
         let mut has_sent = false;
+        self.device.stranded.submitted();
         let index = self.device.scoped(|device| self.send(device, work, &mut has_sent));
         let index = match index
             .and_then(|index| index.ok_or_else(|| failed("wgpu refused a submission")))
