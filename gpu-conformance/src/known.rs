@@ -30,6 +30,14 @@ pub const DRIVER_FAULTS: &[DriverFault] = &[
         evidence: "vkQueueSubmit sleeps in lvp_pipe_sync_wait until the binary semaphore that it waits for is \
                signalled, and wgpu chains its submissions with those; the same case passes on SwiftShader",
     },
+    DriverFault {
+        adapter: "llvmpipe",
+        driver: "Mesa 26.",
+        backend: None,
+        case: "faults/really_out_of_memory",
+        evidence: "vkAllocateMemory takes a failed mmap for success, and with LVP_POISON_MEMORY crashes \
+                   filling address -1; the same case passes on SwiftShader",
+    },
 ];
 
 /// Parts of logged warnings that say nothing about the calls that a backend makes.

@@ -6,6 +6,7 @@ pub(super) fn register(suite: &mut Suite) {
     cases!(suite: drop_everything_in_flight, drop_before_submitting, drop_unfinished_work, objects_outlive_the_device_handle);
     cases!(suite: last_drop_frees, forgotten_pass);
     case!(suite: drop_the_device_in_flight).alone();
+    case!(suite: unused_buffers_are_freed_without_a_submission).alone();
     case!(suite: exit_with_work_in_flight).alone();
 }
 
@@ -90,6 +91,21 @@ fn last_drop_frees(gpu: &Gpu) -> Outcome {
     pollster::block_on(device.buffer::<u32>(1)?.read_async())?;
     drop((device, pipeline, done));
     same((census.counts().bytes, census.holders()), (0, 0))
+}
+
+fn unused_buffers_are_freed_without_a_submission(gpu: &Gpu) -> Outcome {
+    let (AdapterKind::Software, Some(before)) = (gpu.info().kind, memory_stats::memory_stats())
+    else {
+        return skip("the device's memory cannot be seen from the process");
+    };
+    (0..64).try_for_each(|_| gpu.buffer::<u8>(32 * MIB).map(drop))?;
+    let grown = memory_stats::memory_stats()
+        .map_or(0, |now| now.virtual_mem.saturating_sub(before.virtual_mem));
+    check!(
+        grown < 1024 * MIB,
+        "{grown} bytes are still held, of 2 GiB of buffers that were dropped"
+    );
+    Ok(())
 }
 
 /// Safe code can skip a pass's drop.
