@@ -2,7 +2,7 @@
 
 use gpu_conformance::wrapper::{Call, Hooks};
 use gpu_core::backend::{
-    Bound, BufferRange, Command, CommandList, Needs, Result, Shader, Span, Stages,
+    Bound, BoundResource, BufferRange, Command, CommandList, Needs, Result, Shader, Span, Stages,
 };
 
 #[derive(Clone, Copy)]
@@ -166,14 +166,14 @@ pub const PLANTED: &[Planted] = &[
         name: "binding_offset_ignored",
         case: "binding/given/ranges",
         symptom: WRONG_VALUES,
-        fault: Fault::List(|list| list.bindings.iter_mut().for_each(|it| it.offset = 0)),
+        fault: Fault::List(|list| bound_ranges(&mut list.bindings).for_each(|it| it.offset = 0)),
     },
     Planted {
         name: "binding_runs_to_the_end",
         case: "binding/group/dynamic_offset_keeps_the_length",
         symptom: WRONG_VALUES,
         fault: Fault::List(|list| {
-            for range in &mut list.bindings {
+            for range in bound_ranges(&mut list.bindings) {
                 range.size = list.buffers[range.buffer as usize].size - range.offset;
             }
         }),
@@ -260,6 +260,13 @@ pub const PLANTED: &[Planted] = &[
         fault: Fault::AtSubmit(|| std::thread::sleep(std::time::Duration::from_secs(600))),
     },
 ];
+
+fn bound_ranges(bindings: &mut [BoundResource]) -> impl Iterator<Item = &mut BufferRange> {
+    bindings.iter_mut().filter_map(|binding| match binding {
+        BoundResource::Buffer(range) => Some(range),
+        _ => None,
+    })
+}
 
 /// Gives each direct dispatch what the first one with its pipeline had.
 fn goes_stale<T>(list: &mut CommandList, field: fn(&mut Bound) -> &mut Span<T>) {
