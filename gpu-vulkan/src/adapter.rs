@@ -28,6 +28,8 @@ pub struct Adapter {
     pub memory: vk::PhysicalDeviceMemoryProperties,
     /// The main queue's family, and then the dedicated compute queue's if there is one.
     pub families: Vec<u32>,
+    /// Whether the main queue starts out on a second queue of the compute family.
+    pub has_express_queue: bool,
     /// 0 without push descriptors.
     pub max_push_descriptors: u32,
     pub limits: vk::PhysicalDeviceLimits,
@@ -103,6 +105,11 @@ impl Adapter {
             // Mesa does some of its buffer arithmetic in 32 signed bits.
             max_buffer_size = max_buffer_size.min(i32::MAX as u64);
         }
+        // SAFETY: the physical device is this instance's.
+        let sizes = unsafe { instance.raw.get_physical_device_queue_family_properties(raw) };
+        // Only NVIDIA's are known to gain.
+        let has_express_queue = properties.vendor_id == NVIDIA
+            && families.get(1).is_some_and(|&family| sizes[family as usize].queue_count > 1);
         let info = AdapterInfo {
             name: text(properties.device_name_as_c_str()),
             backend: Vulkan.name(),
@@ -126,6 +133,7 @@ impl Adapter {
             info,
             features,
             memory,
+            has_express_queue,
             families,
             max_push_descriptors: push.max_push_descriptors,
             limits: properties.limits,

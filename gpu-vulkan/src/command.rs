@@ -1,9 +1,9 @@
 //! Vulkan command buffers.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ash::vk;
-use gpu_core::backend::{self, Result};
+use gpu_core::backend::{self, CommandList, Result};
 
 use crate::{
     descriptors::DescriptorArena,
@@ -19,10 +19,6 @@ pub struct CommandBuffer {
     pool: Owned<vk::CommandPool>,
     descriptors: DescriptorArena,
 }
-
-// SAFETY: a replay's is recorded for simultaneous use, and owns all that it needs but the list's
-// objects.
-unsafe impl backend::CommandBuffer for CommandBuffer {}
 
 impl CommandBuffer {
     pub fn new(device: &Arc<Shared>, family: u32) -> Result<Self> {
@@ -55,4 +51,38 @@ impl CommandBuffer {
         // SAFETY: it is being recorded.
         unsafe { device.raw.end_command_buffer(self.raw) }.map_err(from_vulkan)
     }
+}
+
+/// A list that was translated once, to be submitted many times.
+pub struct Replay {
+    first: CommandBuffer,
+    family: u32,
+    /// Its translation for the graphics family, if the main queue's work has since moved there.
+    second: OnceLock<CommandBuffer>,
+}
+
+// SAFETY: it is recorded for simultaneous use, and owns all that it needs but the list's objects.
+unsafe impl backend::CommandBuffer for Replay {}
+
+impl Replay {
+    pub fn new(device: &Arc<Shared>, list: &CommandList, family: u32) -> Result<Self> {
+        Ok(Self { first: reusable(device, list, family)?, family, second: OnceLock::new() })
+    }
+
+    pub fn for_family(&self, list: &CommandList, family: u32) -> Result<vk::CommandBuffer> {
+        if family == self.family {
+            return Ok(self.first.raw);
+        }
+        if let Some(second) = self.second.get() {
+            return Ok(second.raw);
+        }
+        let second = reusable(&self.first.pool.device, list, family)?;
+        Ok(self.second.get_or_init(|| second).raw)
+    }
+}
+
+fn reusable(device: &Arc<Shared>, list: &CommandList, family: u32) -> Result<CommandBuffer> {
+    let mut commands = CommandBuffer::new(device, family)?;
+    commands.record(&[Piece::whole(list)], vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)?;
+    Ok(commands)
 }

@@ -15,10 +15,9 @@ use parking_lot::Mutex;
 use crate::{
     adapter::Adapter,
     buffer::Buffer,
-    command::CommandBuffer,
+    command::Replay,
     error::from_vulkan,
     memory::Heap,
-    parts::Piece,
     pipeline::Pipeline,
     queue::Queue,
     sampler::{Sampler, Samplers},
@@ -61,11 +60,12 @@ impl Drop for RawDevice {
 impl Device {
     pub fn new(adapter: &Adapter) -> Result<Self> {
         let instance = &adapter.instance.raw;
-        let queues: Vec<_> = (adapter.families.iter())
-            .map(|&family| {
+        let queues: Vec<_> = (adapter.families.iter().enumerate())
+            .map(|(index, &family)| {
+                let count = if index == 1 && adapter.has_express_queue { 2 } else { 1 };
                 vk::DeviceQueueCreateInfo::default()
                     .queue_family_index(family)
-                    .queue_priorities(&[1.0])
+                    .queue_priorities(&[1.0; 2][..count])
             })
             .collect();
         let extensions: Vec<_> =
@@ -99,7 +99,7 @@ impl Device {
 // SAFETY: each method does what the contract says, in the module that it calls.
 unsafe impl backend::Device for Device {
     fn needs(&self) -> Needs {
-        Needs { barriers: true, zeroing: true, widening: false }
+        Needs { barriers: true, zeroing: true, widening: false, smallest_piece: 512 << 10 }
     }
 
     fn queue(&self, kind: QueueKind) -> &dyn backend::Queue {
@@ -139,10 +139,8 @@ unsafe impl backend::Device for Device {
         list: &CommandList,
         queue: QueueKind,
     ) -> Result<Option<Box<dyn backend::CommandBuffer>>> {
-        let family = self.shared.adapter.families[queue as usize];
-        let mut commands = CommandBuffer::new(&self.shared, family)?;
-        commands.record(&[Piece::whole(list)], vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)?;
-        Ok(Some(Box::new(commands)))
+        let family = self.queues[queue as usize].channel([list].into_iter()).family;
+        Ok(Some(Box::new(Replay::new(&self.shared, list, family)?)))
     }
 }
 

@@ -7,6 +7,7 @@
 
 mod adapter;
 mod buffer;
+mod channel;
 mod command;
 mod descriptors;
 mod device;

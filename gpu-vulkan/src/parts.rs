@@ -4,10 +4,10 @@
 use std::ops::Range;
 
 use ash::vk;
-use gpu_core::backend::{CommandList, Work, downcast};
+use gpu_core::backend::{CommandList, Result, Work, downcast};
 use smallvec::SmallVec;
 
-use crate::command::CommandBuffer;
+use crate::command::Replay;
 
 /// The first part is short, to start the GPU early. Later ones grow, since each costs a submission.
 const FIRST: usize = 32;
@@ -33,8 +33,8 @@ pub enum Part<'a> {
     Pieces(SmallVec<[Piece<'a>; 3]>),
 }
 
-/// Cuts `work` into at least one part.
-pub fn split<'a>(work: &[Work<'a>]) -> SmallVec<[Part<'a>; 1]> {
+/// Cuts `work` into at least one part, for a queue of `family`.
+pub fn split<'a>(work: &[Work<'a>], family: u32) -> Result<SmallVec<[Part<'a>; 1]>> {
     let mut parts = SmallVec::new();
     let mut pieces = SmallVec::new();
     let (mut length, mut room) = (FIRST, FIRST);
@@ -43,7 +43,7 @@ pub fn split<'a>(work: &[Work<'a>]) -> SmallVec<[Part<'a>; 1]> {
             if !pieces.is_empty() {
                 parts.push(Part::Pieces(std::mem::take(&mut pieces)));
             }
-            parts.push(Part::Translated(downcast::<CommandBuffer>(translated).raw));
+            parts.push(Part::Translated(downcast::<Replay>(translated).for_family(list, family)?));
             continue;
         }
         let mut rest = Piece::whole(list);
@@ -61,5 +61,5 @@ pub fn split<'a>(work: &[Work<'a>]) -> SmallVec<[Part<'a>; 1]> {
     if !pieces.is_empty() || parts.is_empty() {
         parts.push(Part::Pieces(pieces));
     }
-    parts
+    Ok(parts)
 }

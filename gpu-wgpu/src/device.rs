@@ -97,7 +97,7 @@ pub fn label(label: &str) -> Option<Cow<'_, str>> {
 // SAFETY: each method does what the contract says, in the module that it calls.
 unsafe impl backend::Device for Device {
     fn needs(&self) -> Needs {
-        Needs { barriers: false, zeroing: false, widening: true }
+        Needs { barriers: false, zeroing: false, widening: true, smallest_piece: 4 << 20 }
     }
 
     fn queue(&self, _: QueueKind) -> &dyn backend::Queue {

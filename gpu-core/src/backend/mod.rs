@@ -87,6 +87,8 @@ pub struct Needs {
     /// Never bind one buffer as both `read` and `read_write` storage in a command: use a variant of
     /// the pipeline in which both are `read_write`.
     pub widening: bool,
+    /// Cut no transfer into pieces smaller than this many bytes, since each piece is a submission.
+    pub smallest_piece: usize,
 }
 
 /// An open GPU, which creates objects.

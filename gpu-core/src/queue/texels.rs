@@ -12,6 +12,7 @@ use crate::{
     CopyError, DeviceError, Queue, Result, TexelCopyBufferLayout, Texture, TextureSlice,
     TextureUsages,
     backend::Pitch,
+    backend::driver::Driver,
     command::Recorder,
     error::ensure,
     resource::{Region, Texels},
@@ -64,15 +65,18 @@ impl Queue {
     }
 
     fn stage_texels(&self, destination: Texels, bytes: &[u8], pitch: Pitch) -> Result<()> {
-        COPIERS.for_each(pieces(destination), |piece| {
+        COPIERS.for_each(pieces(self.device.driver(), destination), |piece| {
             let rows = &bytes[destination.offset_of(&piece, pitch)..];
             self.device.0.queues.upload(self.lane(), Upload::Texels(piece, rows, pitch))
         })
     }
 }
 
-fn pieces(texels: Texels) -> impl ExactSizeIterator<Item = Texels> + Send {
-    texels.pieces(piece_size(texels.footprint().padded_size() as usize) as u64)
+fn pieces<'a>(
+    driver: &Driver,
+    texels: Texels<'a>,
+) -> impl ExactSizeIterator<Item = Texels<'a>> + Send + use<'a> {
+    texels.pieces(piece_size(driver.needs, texels.footprint().padded_size() as usize) as u64)
 }
 
 fn check_fills(texels: &Texels, len: usize) -> Result<()> {
@@ -116,11 +120,11 @@ impl<'a> TextureSlice<'a> {
         let mut rest: &mut [u8] = bytemuck::cast_slice_mut(out);
         check_fills(&texels, rest.len())?;
         let (queue, earlier) = queues.prepare_read(&texels.texture.history)?;
-        if pieces(texels).len() > 1 {
+        if pieces(&queues.driver, texels).len() > 1 {
             // So that the shared copy threads do not wait behind long work.
             queues.wait_and_report(earlier, None)?;
         }
-        let parts = pieces(texels).map(|piece| {
+        let parts = pieces(&queues.driver, texels).map(|piece| {
             let out = rest.split_off_mut(..piece.footprint().tight_size() as usize);
             (piece, out.expect("the pieces fill the whole"))
         });

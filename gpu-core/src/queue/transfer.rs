@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     BufferUsages, QueueKind, Result,
-    backend::{BufferObject, History, HostAccess, Workers},
+    backend::{BufferObject, History, HostAccess, Needs, Workers},
     command::Recorder,
     resource::{Footprint, Region},
 };
@@ -21,16 +21,17 @@ use crate::{
 const DIRECT_LIMIT: usize = 256 << 10;
 /// Past this, reading across the bus is slower than a copy on the GPU.
 const UNCACHED_READ_LIMIT: usize = 512;
-/// A piece of this size is worth a thread, and a submission, of its own.
-const SMALLEST_PIECE: usize = 512 << 10;
 /// Keeps a run of tiny writes from building an endless list.
 const MOST_PENDING_COMMANDS: usize = 4096;
 
 /// Eight threads are about as many as it takes to fill the bus.
 pub(super) static COPIERS: Workers = Workers::new("gpu-copy", 8);
 
-pub(super) fn piece_size(len: usize) -> usize {
-    (len / COPIERS.threads()).next_power_of_two().clamp(SMALLEST_PIECE, LARGEST_CHUNK as usize)
+pub(super) fn piece_size(needs: Needs, len: usize) -> usize {
+    (len / COPIERS.threads())
+        .next_power_of_two()
+        .max(needs.smallest_piece)
+        .min(LARGEST_CHUNK as usize)
 }
 
 /// Bytes on their way to the host.
@@ -87,7 +88,7 @@ impl Queues {
         bytes: &[u8],
     ) -> Result<()> {
         self.driver.alive()?;
-        let size = piece_size(bytes.len());
+        let size = piece_size(self.driver.needs, bytes.len());
         COPIERS.for_each(bytes.chunks(size).enumerate(), |(index, piece)| {
             let start = offset + (index * size) as u64;
             self.upload(queue, Upload::Bytes(Region::new(buffer, start, piece.len() as u64), piece))
@@ -119,7 +120,7 @@ impl Queues {
         chunk.append(upload);
         let mut schedule = locked()?;
         schedule.pending(queue)?.write_chunk(upload, chunk);
-        if len >= SMALLEST_PIECE {
+        if len >= self.driver.needs.smallest_piece {
             // If this fails the write is still pending, and the next submission will say why.
             _ = schedule.flush();
         }
@@ -159,13 +160,13 @@ impl Queues {
         };
         let (queue, earlier) = self.prepare_read(&buffer.history)?;
         // Waiting here keeps the shared copy threads from waiting behind this program's long work.
-        if out.len() <= direct_limit || out.len() > SMALLEST_PIECE {
+        if out.len() <= direct_limit || out.len() > self.driver.needs.smallest_piece {
             self.wait_and_report(earlier, None)?;
         }
         if out.is_empty() || (out.len() <= direct_limit && self.read_directly(region, out)?) {
             return Ok(());
         }
-        let size = piece_size(out.len());
+        let size = piece_size(self.driver.needs, out.len());
         COPIERS.for_each(out.chunks_mut(size).enumerate(), |(index, out)| {
             let piece = Region::new(buffer, region.start + (index * size) as u64, out.len() as u64);
             self.download(queue, out, |recorder, lease| Download::bytes(recorder, piece, lease))

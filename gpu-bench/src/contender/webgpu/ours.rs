@@ -71,8 +71,10 @@ impl Api for Ours {
         Ok(Self { main: gpu.queue(), compute: gpu.compute_queue(), gpu })
     }
 
-    fn buffer(&self, bytes: u64, _indirect: bool) -> Result<Buffer> {
-        self.create_buffer(bytes, BufferUsages::default())
+    fn buffer(&self, bytes: u64, indirect: bool) -> Result<Buffer> {
+        let mut usages = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+        usages.set(BufferUsages::INDIRECT, indirect);
+        self.create_buffer(bytes, usages)
     }
 
     fn mappable(&self, bytes: u64, direction: Direction) -> Result<Buffer> {
