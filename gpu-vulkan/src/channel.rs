@@ -83,8 +83,9 @@ impl Channel {
                 in_flight.extend(parts.into_iter().filter_map(|part| Some((signal, part?.1?))))
             }
             Err(error) if sent > 0 => {
-                // SAFETY: the lock is held. What was sent must end before its resources can go.
-                _ = unsafe { self.device.raw.queue_wait_idle(self.raw) };
+                // SAFETY: one thread at a time submits to a device. A loss frees the resources of
+                // every queue, so the work on all of them must end first.
+                _ = unsafe { self.device.raw.device_wait_idle() };
                 return Err(DeviceError::Lost {
                     reason: format!("a submission stopped part way: {error}"),
                 });
