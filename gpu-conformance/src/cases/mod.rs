@@ -34,6 +34,7 @@ mod queue;
 mod random;
 mod replay;
 mod threads;
+mod wgsl;
 
 modules! {
     adapter,
@@ -54,6 +55,7 @@ modules! {
     random,
     replay,
     threads,
+    wgsl,
 }
 
 /// Every case, in order of name.
