@@ -134,8 +134,8 @@ impl Caller<'_> {
         let (slice, zeros) = (buffer.slice(range.clone()), vec![0; range.len().min(2000)]);
         match dice.below(18) {
             0 => {
-                let usages =
-                    BufferUsages::from_bits_retain((dice.below(256) << dice.below(4)) as u32);
+                let any = BufferUsages::from_bits_retain((dice.below(256) << dice.below(4)) as u32);
+                let usages = dice.pick(&[BufferUsages::default(), any]);
                 self.buffers
                     .push(gpu.buffer_for(usages, dice.pick(&[1024, 0, 1, 6, 260, usize::MAX]))?);
             }
@@ -154,7 +154,8 @@ impl Caller<'_> {
             9 => self.create_layout()?,
             10 => self.create_pipeline()?,
             11..=13 => {
-                let (pipeline, given) = (dice.pick(&self.pipelines), self.resources());
+                let pipeline = dice.pick(&self.pipelines);
+                let given = self.resources(&pipeline.get_bind_group_layout(0)?);
                 let bindings = bindings(&given);
                 match self.dice.below(3) {
                     0 => encoder.dispatch_workgroups_indirect(&pipeline, &bindings, slice)?,
@@ -196,12 +197,12 @@ impl Caller<'_> {
         Ok(())
     }
 
-    /// Binding numbers, each with bytes of a buffer or with none for a plain value.
-    fn resources(&mut self) -> Vec<Resource> {
-        let usual = self.dice.pick(&[1, 3]);
-        self.dice.some(usual, |dice, index| {
-            let buffer =
-                dice.seldom(&[true, false]).then(|| (dice.pick(&self.buffers), dice.range()));
+    /// Mostly the layout's binding numbers, each with bytes of a buffer or with none for a plain value.
+    fn resources(&mut self, layout: &BindGroupLayout) -> Vec<Resource> {
+        self.dice.some(layout.entries().len(), |dice, index| {
+            let buffer = dice
+                .seldom(&[true, true, true, false])
+                .then(|| (dice.pick(&self.buffers), dice.range()));
             (index as u32 ^ dice.seldom(&[0, 0, 1, 9]), buffer)
         })
     }
@@ -212,7 +213,8 @@ impl Caller<'_> {
         for _ in 0..self.dice.below(4) {
             let own = pipeline.get_bind_group_layout(0)?;
             let other = self.dice.pick(&self.layouts);
-            let (layout, given) = (self.dice.seldom(&[own, other]), self.resources());
+            let layout = self.dice.seldom(&[own, other]);
+            let given = self.resources(&layout);
             self.groups.extend(tolerate(self.gpu.create_bind_group(
                 "",
                 &layout,

@@ -81,25 +81,24 @@ fn class(token: &str) -> usize {
 
 pub fn mutant() -> impl Strategy<Value = String> {
     let change = (any::<(Index, Index)>(), 0..8usize);
-    (select(&[BUSY, BUSY, BUSY, ADD, MEASURE][..]), vec(change, 0..3)).prop_map(
-        |(source, changes)| {
-            let mut tokens = tokens(source);
-            let known: Vec<_> =
-                tokens.iter().copied().filter(|it| !it.trim().is_empty()).chain(EXOTIC).collect();
-            for ((place, choice), how) in changes {
-                // Any token, or a number, a word or an operator.
-                let wanted =
-                    [None, None, Some(0), Some(0), Some(0), Some(1), Some(1), Some(2)][how];
-                let fits = |token: &str| wanted.is_none_or(|wanted| class(token) == wanted);
-                let places: Vec<_> = (0..tokens.len()).filter(|&at| fits(tokens[at])).collect();
-                let choices: Vec<_> = known.iter().copied().filter(|it| fits(it)).collect();
-                if !places.is_empty() {
-                    tokens[*place.get(&places)] = *choice.get(&choices);
-                }
+    // Mostly one, since few shaders survive more. None shows that the sources are valid.
+    let changes = prop_oneof![3 => vec(change.clone(), 1), 1 => vec(change, 0..4)];
+    (select(&[BUSY, BUSY, BUSY, ADD, MEASURE][..]), changes).prop_map(|(source, changes)| {
+        let mut tokens = tokens(source);
+        let known: Vec<_> =
+            tokens.iter().copied().filter(|it| !it.trim().is_empty()).chain(EXOTIC).collect();
+        for ((place, choice), how) in changes {
+            // Any token, or a number, a word or an operator.
+            let wanted = [None, None, Some(0), Some(0), Some(0), Some(1), Some(1), Some(2)][how];
+            let fits = |token: &str| wanted.is_none_or(|wanted| class(token) == wanted);
+            let places: Vec<_> = (0..tokens.len()).filter(|&at| fits(tokens[at])).collect();
+            let choices: Vec<_> = known.iter().copied().filter(|it| fits(it)).collect();
+            if !places.is_empty() {
+                tokens[*place.get(&places)] = *choice.get(&choices);
             }
-            tokens.concat()
-        },
-    )
+        }
+        tokens.concat()
+    })
 }
 
 pub fn compile_only(gpu: &Gpu, wgsl: &str) -> Outcome {
