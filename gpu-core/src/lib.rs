@@ -42,7 +42,7 @@ pub use resource::{
     COPY_BYTES_PER_ROW_ALIGNMENT, Sampler, SamplerDescriptor, Texture, TextureDescriptor,
     TextureSlice, TextureView, TextureViewDescriptor,
 };
-pub use shader::ShaderModule;
+pub use shader::{Guard, GuardKind, ShaderModule};
 pub use types::*;
 pub use wgpu_types::{
     AstcBlock, AstcChannel, CompareFunction, Extent3d, FilterMode, MipmapFilterMode, Origin3d,

@@ -40,6 +40,9 @@ impl Capabilities {
     pub const PORTABLE: Self = Self::COMPUTE;
 }
 
+/// The group count that every adapter allows on an axis. No launch has more, and guards rely on that.
+pub(crate) const MAX_GROUPS: u32 = 65535;
+
 /// Declares each limit once: its docs, which direction is worse, WebGPU's default, and the best
 /// value that we offer whatever the driver says.
 macro_rules! limits {
@@ -119,7 +122,7 @@ limits! {
     /// A workgroup's depth.
     max_compute_workgroup_size_z: u32 = 64, min 16384;
     /// Workgroups on each axis of `dispatch_workgroups`. `dispatch_threads` goes past it.
-    max_compute_workgroups_per_dimension: u32 = 65535, min 65535;
+    max_compute_workgroups_per_dimension: u32 = MAX_GROUPS, min MAX_GROUPS;
 }
 
 impl Limits {

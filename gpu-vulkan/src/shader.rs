@@ -29,6 +29,13 @@ pub fn compile(
         true => otherwise,
         false => BoundsCheckPolicy::Unchecked,
     };
+    let buffer =
+        policy(features.robustness2.robust_buffer_access2, BoundsCheckPolicy::ReadZeroSkipWrite);
+    let skipping = (buffer != BoundsCheckPolicy::Unchecked).then(|| shader.skipping_stray_writes());
+    let (shader, buffer) = match &skipping {
+        Some(Some(skipping)) => (skipping, BoundsCheckPolicy::Restrict),
+        _ => (shader, buffer),
+    };
     let options = spv::Options {
         lang_version: (1, 6),
         flags: spv::WriterFlags::FORCE_POINT_SIZE,
@@ -49,18 +56,14 @@ pub fn compile(
             .collect(),
         capabilities: Some(capabilities(&device.adapter).collect()),
         bounds_check_policies: BoundsCheckPolicies {
-            // GUARDS: Unchecked once the front end guards.
-            index: policy(vk::FALSE, BoundsCheckPolicy::Restrict),
-            buffer: policy(
-                features.robustness2.robust_buffer_access2,
-                BoundsCheckPolicy::ReadZeroSkipWrite,
-            ),
+            // The front end has seen to these indices, and to loops.
+            index: BoundsCheckPolicy::Unchecked,
+            buffer,
             image_load: policy(features.vulkan13.robust_image_access, BoundsCheckPolicy::Restrict),
             binding_array: BoundsCheckPolicy::Unchecked,
         },
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,
-        // GUARDS: false once the front end guards.
-        force_loop_bounding: shader.guarded,
+        force_loop_bounding: false,
         use_storage_input_output_16: features.vulkan11.storage_input_output16 == vk::TRUE,
         emit_int_div_checks: shader.guarded,
         ..spv::Options::default()

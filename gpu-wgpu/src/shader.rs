@@ -8,8 +8,9 @@ use wgpu::ShaderRuntimeChecks;
 pub fn compile(device: &wgpu::Device, label: Option<&str>, shader: &Shader) -> wgpu::ShaderModule {
     let checks = match shader.guarded {
         // One switch covers indices, buffers and images, so it stays on.
-        // GUARDS: `force_loop_bounding: false` once the front end guards.
-        true => ShaderRuntimeChecks { force_loop_bounding: true, ..ShaderRuntimeChecks::checked() },
+        true => {
+            ShaderRuntimeChecks { force_loop_bounding: false, ..ShaderRuntimeChecks::checked() }
+        }
         false => ShaderRuntimeChecks::unchecked(),
     };
     let source = wgpu::ShaderSource::Naga(Cow::Owned(shader.module.clone()));

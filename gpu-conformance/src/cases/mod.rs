@@ -24,6 +24,7 @@ mod buffer;
 mod debug;
 mod dispatch;
 mod faults;
+mod grid;
 mod hazard;
 mod indirect;
 mod layer;
@@ -33,6 +34,7 @@ mod pipeline;
 mod queue;
 mod random;
 mod replay;
+mod shader;
 mod threads;
 mod wgsl;
 
@@ -45,6 +47,7 @@ modules! {
     debug,
     dispatch,
     faults,
+    grid,
     hazard,
     indirect,
     layer,
@@ -54,6 +57,7 @@ modules! {
     queue,
     random,
     replay,
+    shader,
     threads,
     wgsl,
 }

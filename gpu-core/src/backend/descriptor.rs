@@ -107,6 +107,24 @@ pub struct Shader {
     /// and its indices outside buffers. The backend checks buffer and image accesses and integer
     /// division. Workgroup memory starts at zero either way.
     pub guarded: bool,
+    /// The guards that the front end added.
+    pub(crate) guards: Vec<crate::Guard>,
+    /// The stack that a backend is given to compile it on.
+    pub(crate) stack: crate::shader::Stack,
+}
+
+impl Shader {
+    /// For a device without robust buffer access, where naga's `ReadZeroSkipWrite` refuses atomics.
+    ///
+    /// If the shader has atomic operations on storage buffers, returns one that itself skips all
+    /// writes past the end of such a buffer. Compile that with `Restrict`, which covers its reads.
+    pub fn skipping_stray_writes(&self) -> Option<Self> {
+        use naga::valid::{Capabilities, ValidationFlags, Validator};
+        let module = crate::shader::skip_stray_writes(&self.module)?;
+        let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
+        let info = info.expect("the rewrite keeps a module valid");
+        Some(Self { module, info, guards: self.guards.clone(), ..*self })
+    }
 }
 
 /// A compute pipeline to create.

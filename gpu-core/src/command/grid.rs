@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::{CommandError, Label, Result};
+use crate::{CommandError, Label, Result, limits::MAX_GROUPS};
 
 /// A size in one, two or three dimensions. Any integer converts to it, and so does an array or a
 /// tuple of them: `n`, `[w, h]`, `(w, h, d)`.
@@ -54,15 +54,12 @@ pub(super) struct FoldedGrid {
     pub folded: u32,
 }
 
-/// The group count that every adapter allows on an axis.
-const AXIS: u32 = 65535;
-
 /// A launch of at least as many workgroups as `groups`, and few more, if that has at most
 /// 2^32 - 1. `indirect.wgsl` does the same on the GPU.
 pub(super) fn fold(groups: [u32; 3]) -> Option<[u32; 3]> {
     let total = groups.into_iter().try_fold(1u32, u32::checked_mul)?;
-    let z = total.div_ceil(AXIS * AXIS);
-    let y = total.div_ceil(AXIS * z);
+    let z = total.div_ceil(MAX_GROUPS * MAX_GROUPS);
+    let y = total.div_ceil(MAX_GROUPS * z);
     Some([total.div_ceil(y * z), y, z])
 }
 
@@ -72,10 +69,18 @@ mod tests {
 
     #[test]
     fn a_folded_launch_covers_its_grid_within_the_limit() {
-        for total in [1, AXIS, AXIS + 1, 1 << 24, AXIS * AXIS, AXIS * AXIS + 1, u32::MAX] {
+        for total in [
+            1,
+            MAX_GROUPS,
+            MAX_GROUPS + 1,
+            1 << 24,
+            MAX_GROUPS * MAX_GROUPS,
+            MAX_GROUPS * MAX_GROUPS + 1,
+            u32::MAX,
+        ] {
             let launch = fold([1, total, 1]).unwrap();
             let launched: u64 = launch.into_iter().map(u64::from).product();
-            assert!(launch.iter().all(|&count| count <= AXIS), "{launch:?}");
+            assert!(launch.iter().all(|&count| count <= MAX_GROUPS), "{launch:?}");
             assert!(launched - u64::from(total) <= u64::from(total) / 30_000, "{launch:?}");
         }
         assert_eq!(fold([1 << 16, 1 << 16, 1]), None);

@@ -12,6 +12,8 @@ pub enum ShaderError {
     Parse { shader: Label, report: String },
     #[error("shader {shader} is not valid:\n{report}")]
     Invalid { shader: Label, report: String },
+    #[error("shader {shader} has more than {limit} {what}, at line {line}")]
+    OverLimit { shader: Label, what: &'static str, limit: usize, line: usize },
 }
 
 /// Errors in creating a pipeline.

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Interface, Layout};
 use crate::{
-    BindGroupLayout, BindingLocation, BindingType, BufferBindingType, Capabilities, Device, Label,
-    Limits, PipelineError, PipelineLayout, Result, ShaderModule, ShaderStages,
+    BindGroupLayout, BindingLocation, BindingType, BufferBindingType, Capabilities, Device, Guard,
+    Label, Limits, PipelineError, PipelineLayout, Result, ShaderModule, ShaderStages,
     backend::{self, ComputePipelineObject, Slot},
     device::debug_as_label,
     error::ensure,
@@ -56,6 +56,12 @@ impl ComputePipeline {
     /// The layout of `@group(index)`. Bind groups of an automatic layout fit only this pipeline.
     pub fn get_bind_group_layout(&self, index: u32) -> Result<BindGroupLayout> {
         self.kernel.interface.bind_group_layout(&self.device, index)
+    }
+
+    /// The run-time checks that the shader was given, in the order of its source. Each says what
+    /// could not be proved, so that the shader can be changed to do without it.
+    pub fn guards(&self) -> &[Guard] {
+        &self.kernel.guards
     }
 
     /// The name that it was given, or else its entry point's.
@@ -135,7 +141,8 @@ impl Device {
         let shader = entry_point.lower(&Rewrites::default(), guarded)?;
         let object =
             compile(self, &interface.label, &interface.layout, &interface.slots(), &shader)?;
-        let kernel = Kernel { object, variants: Mutex::default(), interface, entry_point, guarded };
+        let (variants, guards) = (Mutex::default(), shader.guards);
+        let kernel = Kernel { object, variants, interface, entry_point, guarded, guards };
         Ok(ComputePipeline { kernel: Arc::new(kernel), device: self.clone() })
     }
 }
@@ -166,6 +173,7 @@ pub(crate) struct Kernel {
     pub interface: Interface,
     pub entry_point: EntryPoint,
     guarded: bool,
+    guards: Vec<Guard>,
 }
 
 /// Another compilation of a kernel. Its layout has exactly its slots, so it takes no bind groups.
@@ -226,7 +234,7 @@ fn compile(
     layout.with_raw(slots, |layout| {
         let descriptor =
             backend::ComputePipelineDescriptor { label: label.as_str(), layout, shader };
-        device.driver().create_compute_pipeline(&descriptor)
+        shader.stack.run(|| device.driver().create_compute_pipeline(&descriptor))
     })
 }
 

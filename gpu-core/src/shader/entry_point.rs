@@ -10,7 +10,7 @@ use naga::{
     },
 };
 
-use super::{Module, Reflection};
+use super::{Module, Reflection, fold::fold, guard::guard};
 use crate::{BindingLocation, Label, PipelineError, Result, backend, error::ensure};
 
 pub(crate) struct EntryPoint {
@@ -54,9 +54,10 @@ impl EntryPoint {
         }
         check_override_names(&pipeline, module, &constants)?;
 
-        let (ir, info) =
-            process_overrides(&module.ir, &module.info, Some((stage, name)), &constants)
-                .map_err(|error| override_error(pipeline.clone(), &constants, error))?;
+        let (ir, info) = module
+            .stack
+            .run(|| process_overrides(&module.ir, &module.info, Some((stage, name)), &constants))
+            .map_err(|error| override_error(pipeline.clone(), &constants, error))?;
 
         let uses = info.get_entry_point(0);
         let workgroup_memory = (ir.global_variables.iter())
@@ -67,7 +68,7 @@ impl EntryPoint {
             .map(|size| u64::from(size.unwrap_or(u32::MAX)).next_multiple_of(16))
             .sum();
         let workgroup_size = ir.entry_points[0].workgroup_size;
-        let ir = ir.into_owned();
+        let ir = module.stack.run(|| ir.into_owned());
         Ok(Self { pipeline, module: module.clone(), index, ir, workgroup_size, workgroup_memory })
     }
 
@@ -78,6 +79,10 @@ impl EntryPoint {
 
     /// The shader that a backend compiles.
     pub fn lower(&self, rewrites: &Rewrites, guarded: bool) -> Result<backend::Shader> {
+        self.module.stack.run(|| self.rewritten(rewrites, guarded))
+    }
+
+    fn rewritten(&self, rewrites: &Rewrites, guarded: bool) -> Result<backend::Shader> {
         let mut module = self.ir.clone();
         for (_, global) in module.global_variables.iter_mut() {
             if let (AddressSpace::Storage { access }, Some(at)) =
@@ -87,13 +92,12 @@ impl EntryPoint {
                 *access |= StorageAccess::STORE;
             }
         }
-        // GUARDS: fold, and then guard if `guarded`. Until then the backends keep naga's checks.
-        if rewrites.fold.is_some() {
-            let message = "grids past the group limit are not supported yet".into();
-            return Err(crate::DeviceError::Backend { message }.into());
+        if let Some(BindingLocation { group, binding }) = rewrites.fold {
+            fold(&mut module, naga::ResourceBinding { group, binding });
         }
+        let guards = if guarded { guard(&mut module, &self.module.source) } else { Vec::new() };
         let info = self.module.validate(&module)?;
-        Ok(backend::Shader { module, info, guarded })
+        Ok(backend::Shader { module, info, guarded, guards, stack: self.module.stack })
     }
 }
 

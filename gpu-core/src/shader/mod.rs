@@ -1,12 +1,23 @@
 //! From WGSL to one guarded entry point.
 
 mod entry_point;
+mod fold;
+mod guard;
+#[cfg(test)]
+mod interpreter;
 mod module;
+mod operands;
 mod reflect;
+mod rewrite;
 mod shape;
+mod source;
+mod structure;
 
 pub(crate) use entry_point::{EntryPoint, Rewrites};
+pub(crate) use guard::skip_stray_writes;
+pub use guard::{Guard, GuardKind};
 pub(crate) use module::Module;
 pub use module::ShaderModule;
 pub(crate) use reflect::{Reflection, Variable};
 pub(crate) use shape::Shape;
+pub(crate) use source::Stack;

@@ -7,7 +7,13 @@ use naga::{
     valid::{Capabilities as Naga, ModuleInfo, ValidationFlags, Validator},
 };
 
-use crate::{Capabilities, Device, Label, Result, ShaderError, device::debug_as_label};
+use super::{
+    source::{Excess, Prepared, Stack, prepare},
+    structure::{check_structure, find_misuse},
+};
+use crate::{
+    Capabilities, Device, Label, Result, ShaderError, device::debug_as_label, error::ensure,
+};
 
 /// Valid WGSL, from which any number of pipelines can be made.
 #[derive(Clone)]
@@ -62,21 +68,38 @@ pub(crate) struct Module {
     pub ir: naga::Module,
     pub info: ModuleInfo,
     pub capabilities: Naga,
+    pub stack: Stack,
 }
 
 impl Module {
     pub fn parse(label: &Label, source: &str, capabilities: Capabilities) -> Result<Self> {
-        // GUARDS: prepare the source here.
+        let over_limit = |Excess { what, limit, offset }| {
+            let line = source[..offset].matches('\n').count() + 1;
+            ShaderError::OverLimit { shader: label.clone(), what, limit, line }
+        };
+        let Prepared { text, enables_subgroups, stack } = prepare(source).map_err(over_limit)?;
+        ensure!(
+            !enables_subgroups || capabilities.contains(Capabilities::SUBGROUPS),
+            ShaderError::Invalid { shader: label.clone(), report: "it enables subgroups".into() }
+        );
         let capabilities = (NAGA_CAPABILITIES.iter())
             .filter(|(ours, _)| capabilities.contains(*ours))
             .fold(NAGA_BASELINE, |all, &(_, naga)| all | naga);
-        let options = wgsl::Options { capabilities, ..wgsl::Options::new() };
-        let ir = wgsl::Frontend::new_with_options(options).parse(source).map_err(|error| {
-            let report = error.emit_to_string_with_path(source, path(label));
-            ShaderError::Parse { shader: label.clone(), report }
-        })?;
-        let info = validate(&ir, capabilities, label, source)?;
-        Ok(Self { label: label.clone(), source: source.to_owned(), ir, info, capabilities })
+        stack.run(|| {
+            let options = wgsl::Options { capabilities, ..wgsl::Options::new() };
+            let ir = wgsl::Frontend::new_with_options(options).parse(&text).map_err(|error| {
+                let report = error.emit_to_string_with_path(&text, path(label));
+                ShaderError::Parse { shader: label.clone(), report }
+            })?;
+            check_structure(&ir).map_err(over_limit)?;
+            let info = validate(&ir, capabilities, label, &text)?;
+            if let Some(error) = find_misuse(&ir, &info) {
+                let report = error.emit_to_string_with_path(&text, path(label));
+                return Err(ShaderError::Invalid { shader: label.clone(), report }.into());
+            }
+            let (label, source) = (label.clone(), text.into_owned());
+            Ok(Self { label, source, ir, info, capabilities, stack })
+        })
     }
 
     /// Validates IR that was derived from this module.

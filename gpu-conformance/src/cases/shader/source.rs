@@ -1,0 +1,200 @@
+//! The forms that source may take, and the limits on it.
+
+use crate::cases::support::*;
+
+pub(super) fn register(suite: &mut Suite) {
+    cases!(suite: byte_order_mark_and_windows_line_ends, continue_may_not_skip_a_value, the_deepest_source_runs);
+    cases!(suite: a_pointer_argument_is_a_whole_variable);
+    rules!(suite, ShaderError: over_limit);
+}
+
+fn byte_order_mark_and_windows_line_ends(gpu: &Gpu) -> Outcome {
+    let windows = |body| format!("\u{feff}{}", single("// é", body).replace('\n', "\r\n"));
+    let pipeline = gpu.pipeline(&windows("// one\nout[0] = 3u << out[0];"))?;
+    same_elements(&output_of(gpu, &pipeline, &[], 1)?, &[3])?;
+    same(pipeline.guards()[0].line, 4)?;
+    let error =
+        refused!(gpu.create_shader_module("subject", &windows("\nwrong;")), Error::Shader(_));
+    says(&error, &["subject:4:", "wrong;"])
+}
+
+fn continue_may_not_skip_a_value(gpu: &Gpu) -> Outcome {
+    let (jump, value) = ("if out[0] > 0u { continue; }", "let next = out[1] + 1u;");
+    for usage in
+        ["out[1] = next; break if true;", "break if next > 0u;", "if next > 0u {} break if true;"]
+    {
+        let module = |first, second| {
+            let body = format!("loop {{ {first} {second} continuing {{ {usage} }} }}");
+            gpu.create_shader_module("subject", &single("", &body))
+        };
+        module(value, jump)?;
+        let error = refused!(module(jump, value), Error::Shader(ShaderError::Invalid { .. }));
+        says(&error, &["`continue`", "subject:3:"])?;
+    }
+    Ok(())
+}
+
+fn a_pointer_argument_is_a_whole_variable(gpu: &Gpu) -> Outcome {
+    let shader = |argument| {
+        let body = format!(
+            "var whole = 0u; var parts = array(0u, 0u); seven({argument}); out[0] = whole;"
+        );
+        gpu.compute_pipeline(&single("fn seven(to: ptr<function, u32>) { *to = 7u; }", &body))
+    };
+    for part in ["&parts[1]", "&parts[whole]"] {
+        says(
+            &refused!(shader(part), Error::Shader(ShaderError::Invalid { .. })),
+            &["whole variable", part],
+        )?;
+    }
+    same_elements(&output_of(gpu, &shader("&whole")?, &[], 1)?, &[7])
+}
+
+fn chain(count: usize, link: impl Fn(usize) -> String) -> String {
+    (1..=count).map(link).collect()
+}
+
+/// A shader that stores 7 and grows in one way, a size at which it is accepted, and one at which not.
+type Shape = (&'static str, fn(usize) -> String, usize, usize);
+
+const SHAPES: [Shape; 10] = [
+    ("bytes", |n| single("", "out[0] = 7u;") + &" ".repeat(n), (4 << 20) - 200, 4 << 20),
+    (
+        "nesting",
+        |n| single("", &format!("let x = out[0]; out[0] = 7u{};", " + x".repeat(n))),
+        2030,
+        2049,
+    ),
+    (
+        "nesting",
+        |n| single("", &format!("let x = out[0] + 7u; out[0] = {}x;", "~~".repeat(n))),
+        1015,
+        1025,
+    ),
+    (
+        "nesting",
+        |n| single("", &format!("let x = vec2(out[0] + 7u); out[0] = x{}.x;", ".yx".repeat(n))),
+        2030,
+        2049,
+    ),
+    (
+        "nesting",
+        |n| {
+            single(
+                "",
+                &format!("let x = out[0] == 0u; if x{} {{ out[0] = 7u; }}", " && x".repeat(n)),
+            )
+        },
+        2030,
+        2049,
+    ),
+    (
+        "control flow",
+        |n| {
+            single(
+                "",
+                &format!(
+                    "let x = out[0]; {} {{ out[0] = 7u; }}",
+                    chain(n, |i| format!("if x == {i}u {{ }} else "))
+                ),
+            )
+        },
+        500,
+        501,
+    ),
+    // Each uses the one after it, which is the worst order.
+    (
+        "declarations",
+        |n| {
+            single(
+                &format!(
+                    "{} const c{} = 7u;",
+                    chain(n, |i| format!("const c{i} = c{};", i + 1)),
+                    n + 1
+                ),
+                "out[0] = c1;",
+            )
+        },
+        16_380,
+        16_385,
+    ),
+    (
+        "declarations",
+        |n| {
+            single(
+                &format!(
+                    "{} override c{} = 7u;",
+                    chain(n, |i| format!("override c{i} = c{};", i + 1)),
+                    n + 1
+                ),
+                "out[0] = c1;",
+            )
+        },
+        16_380,
+        16_385,
+    ),
+    (
+        "nested types",
+        |n| {
+            single(
+                &format!(
+                    "alias S0 = u32; {}",
+                    chain(n, |i| format!("struct S{i} {{ a: S{} }}", i - 1))
+                ),
+                &format!("var s: S{n}; out[0] = s{} + 7u;", ".a".repeat(n)),
+            )
+        },
+        64,
+        65,
+    ),
+    (
+        "nested calls",
+        |n| {
+            single(
+                &format!(
+                    "fn f0() {{ out[0] = 7u; }} {}",
+                    chain(n - 1, |i| format!("fn f{i}() {{ f{}(); }}", i - 1))
+                ),
+                &format!("f{}();", n - 1),
+            )
+        },
+        255,
+        256,
+    ),
+];
+
+/// Runs `body` on a thread with little stack, as a user's may have.
+fn on_a_small_stack(body: impl FnOnce() -> Outcome + Send) -> Outcome {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(2 * MIB).spawn_scoped(scope, body);
+        thread.expect("a thread starts").join().map_err(|_| failure("the thread panicked"))?
+    })
+}
+
+fn over_limit(gpu: &Gpu, rule: &Rule) -> Outcome {
+    let module = |wgsl: String| gpu.create_shader_module("subject", &wgsl);
+    rule.accepts(module(SHAPES[0].1(SHAPES[0].2)))?;
+    for (what, shape, _, too_large) in SHAPES {
+        says(&rule.refuses(module(shape(too_large)))?, &["'subject'", what])?;
+    }
+    for bracket in ["(", "{", "[", "a<"] {
+        rule.refuses(module(format!("fn f() {{ {}", bracket.repeat(1_000_000))))?;
+    }
+    let doubling = |n| {
+        format!("fn f0() {{}} {}", chain(n, |i| format!("fn f{i}() {{ f{0}(); f{0}(); }}", i - 1)))
+    };
+    says(&rule.divides([10], [30], |n| module(doubling(n)))?, &["inlined"])
+}
+
+fn the_deepest_source_runs(gpu: &Gpu) -> Outcome {
+    SHAPES.iter().enumerate().try_for_each(|(index, &(what, shape, largest, _))| {
+        gpu.step(format!("shape {index}, at the limit on {what}"), || {
+            on_a_small_stack(|| {
+                same_elements(
+                    &output_of(gpu, &gpu.compute_pipeline(&shape(largest))?, &[], 1)?,
+                    &[7],
+                )
+            })
+        })
+    })
+}
