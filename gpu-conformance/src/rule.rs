@@ -59,6 +59,10 @@ areas! {
     Pipeline(PipelineError),
     Binding(BindingError),
     Command(CommandError),
+    RenderPipeline(RenderPipelineError),
+    Attachment(AttachmentError),
+    RenderPass(RenderPassError),
+    Query(QueryError),
 }
 
 /// The rule under test. Its case fails unless it has seen both an acceptance and a refusal.

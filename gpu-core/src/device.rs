@@ -1,10 +1,16 @@
 //! An open GPU.
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+};
 
 use crate::{
     AdapterInfo, Capabilities, DeviceError, Encoder, Limits, Queue, QueueKind, Result,
-    backend::driver::Driver, command::IndirectChecker, error::ensure, queue::Queues,
+    backend::{ComputePipelineObject, driver::Driver},
+    command::IndirectChecker,
+    error::ensure,
+    queue::Queues,
 };
 
 /// An open GPU, which creates everything else. Clones share it, and any thread can use it.
@@ -21,6 +27,7 @@ pub(crate) struct Shared {
     pub capabilities: Capabilities,
     pub queues: Queues,
     pub indirect_checker: IndirectChecker,
+    pub timestamp_converter: OnceLock<Arc<ComputePipelineObject>>,
     pub driver: Arc<Driver>,
 }
 
@@ -35,6 +42,7 @@ impl Device {
         Self(Arc::new(Shared {
             queues: Queues::new(&driver, &info),
             indirect_checker: IndirectChecker::new(&info.limits, &limits),
+            timestamp_converter: OnceLock::new(),
             info,
             limits,
             capabilities,

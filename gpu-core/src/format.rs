@@ -28,6 +28,14 @@ impl Abilities {
         self.flags.contains(Flags::MULTISAMPLE_X4)
     }
 
+    pub fn can_resolve(self) -> bool {
+        self.flags.contains(Flags::MULTISAMPLE_RESOLVE)
+    }
+
+    pub fn can_blend(self) -> bool {
+        self.flags.contains(Flags::BLENDABLE)
+    }
+
     pub fn can_store(self, access: StorageTextureAccess) -> bool {
         self.flags.contains(match access {
             StorageTextureAccess::WriteOnly => Flags::STORAGE_WRITE_ONLY,
@@ -67,7 +75,8 @@ impl Device {
             !abilities.usages.is_empty(),
             TextureError::UnsupportedFormat { object: object.clone(), format }
         );
-        let needed = FORMAT_FEATURES.into_iter().filter(|it| format.required_features() == it.1);
+        let required = format.required_features();
+        let needed = FORMAT_FEATURES.into_iter().filter(|it| required == it.1);
         self.require(needed.map(|it| it.0).collect(), format_args!("{format:?} in {object}"))?;
         Ok(abilities)
     }
@@ -80,11 +89,10 @@ pub(crate) fn check_sample_count(
     abilities: Abilities,
     count: u32,
 ) -> Result<()> {
-    let object = object.clone();
-    ensure!(matches!(count, 1 | 4), TextureError::SampleCount { object, count });
+    ensure!(matches!(count, 1 | 4), TextureError::SampleCount { object: object.clone(), count });
     ensure!(
         count == 1 || abilities.can_multisample(),
-        TextureError::MultisampledFormat { object, format }
+        TextureError::MultisampledFormat { object: object.clone(), format }
     );
     Ok(())
 }

@@ -28,24 +28,32 @@ pub use bytemuck::{self, Pod, Zeroable};
 
 pub use adapter::{Adapter, Options, adapters, open};
 pub use command::{
-    BindingKey, CommandBuffer, ComputePass, DispatchIndirectArgs, Encoder, Grid, Replay,
+    BindingKey, CommandBuffer, ComputePass, ComputePassDescriptor, DispatchIndirectArgs, Encoder,
+    Grid, QUERY_RESOLVE_BUFFER_ALIGNMENT, RenderPass, RenderPassColorAttachment,
+    RenderPassDepthStencilAttachment, RenderPassDescriptor, Replay, TimestampWrites,
 };
 pub use device::Device;
 pub use error::*;
 pub use limits::{Capabilities, Limits};
 pub use pipeline::{
-    ComputePipeline, ComputePipelineDescriptor, PipelineLayout, PipelineLayoutDescriptor,
+    ComputePipeline, ComputePipelineDescriptor, FragmentState, PipelineLayout,
+    PipelineLayoutDescriptor, RenderPipeline, RenderPipelineDescriptor, VertexBufferLayout,
+    VertexState, vertex_attributes,
 };
 pub use queue::{Batch, Mapped, MappedMut, Queue, STAGING_LIMIT, Submission, SubmissionFuture};
 pub use resource::{
     AddressMode, BindGroup, BindGroupLayout, Binding, Buffer, BufferDescriptor, BufferSlice,
-    COPY_BYTES_PER_ROW_ALIGNMENT, Sampler, SamplerDescriptor, Texture, TextureDescriptor,
-    TextureSlice, TextureView, TextureViewDescriptor,
+    COPY_BYTES_PER_ROW_ALIGNMENT, QUERY_SET_MAX_QUERIES, QuerySet, Sampler, SamplerDescriptor,
+    Texture, TextureDescriptor, TextureSlice, TextureView, TextureViewDescriptor,
 };
 pub use shader::{Guard, GuardKind, ShaderModule};
 pub use types::*;
 pub use wgpu_types::{
-    AstcBlock, AstcChannel, CompareFunction, Extent3d, FilterMode, MipmapFilterMode, Origin3d,
-    SamplerBindingType, TexelCopyBufferLayout, TextureAspect, TextureDimension, TextureFormat,
-    TextureSampleType, TextureViewDimension,
+    AstcBlock, AstcChannel, BlendComponent, BlendFactor, BlendOperation, BlendState, Color,
+    ColorTargetState, ColorWrites, CompareFunction, DepthBiasState, DepthStencilState,
+    DrawIndexedIndirectArgs, DrawIndirectArgs, Extent3d, Face, FilterMode, FrontFace, IndexFormat,
+    LoadOp, MipmapFilterMode, MultisampleState, Operations, Origin3d, PolygonMode, PrimitiveState,
+    PrimitiveTopology, SamplerBindingType, StencilFaceState, StencilOperation, StencilState,
+    StoreOp, TexelCopyBufferLayout, TextureAspect, TextureDimension, TextureFormat,
+    TextureSampleType, TextureViewDimension, VertexAttribute, VertexFormat, VertexStepMode,
 };

@@ -32,6 +32,14 @@ bitflags::bitflags! {
         const DEPTH32FLOAT_STENCIL8 = 1 << 11;
         /// Filtering of textures with 32-bit floats.
         const FLOAT32_FILTERABLE = 1 << 12;
+        /// `unclipped_depth` in a render pipeline.
+        const DEPTH_CLIP_CONTROL = 1 << 13;
+        /// Wireframes, by `PolygonMode::Line`.
+        const POLYGON_MODE_LINE = 1 << 14;
+        /// A first instance other than 0 in an indirect draw.
+        const INDIRECT_FIRST_INSTANCE = 1 << 15;
+        /// Query sets of timestamps.
+        const TIMESTAMP_QUERY = 1 << 16;
     }
 }
 
@@ -111,6 +119,18 @@ limits! {
     min_storage_buffer_offset_alignment: u32 = 256, max 32;
     /// Bytes of immediates.
     max_immediate_size: u32 = 64, min 256;
+    /// Vertex buffer slots.
+    max_vertex_buffers: u32 = 8, min 16;
+    /// One more than the highest `@location` of a vertex attribute.
+    max_vertex_attributes: u32 = 16, min 32;
+    /// Bytes from one element of a vertex buffer to the next.
+    max_vertex_buffer_array_stride: u32 = 2048, min 2048;
+    /// Variables that a vertex shader passes to a fragment shader.
+    max_inter_stage_shader_variables: u32 = 16, min 31;
+    /// Colour targets of a render pipeline or a pass.
+    max_color_attachments: u32 = 8, min 8;
+    /// Bytes that all colour targets take for one sample, by WebGPU's table of costs.
+    max_color_attachment_bytes_per_sample: u32 = 32, min 128;
     /// Bytes of `var<workgroup>` memory that an entry point uses.
     max_compute_workgroup_storage_size: u32 = 16384, min u32::MAX;
     /// Invocations in a workgroup.
@@ -128,7 +148,7 @@ limits! {
 impl Limits {
     /// What users get from a driver that has these limits.
     pub(crate) fn offered(mut self) -> Self {
-        // A folded grid reads its true size from one more uniform.
+        // A variant of a pipeline may read one more uniform.
         self.max_uniform_buffers_per_shader_stage -= 1;
         self.max_storage_buffer_binding_size =
             self.max_storage_buffer_binding_size.min(self.max_buffer_size) & !3;

@@ -217,6 +217,15 @@ pub struct BindGroupLayoutEntry {
     pub ty: BindingType,
 }
 
+/// What the queries of a set measure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum QueryType {
+    /// Whether any sample of some draws passed the tests.
+    Occlusion,
+    /// A time in nanoseconds.
+    Timestamp,
+}
+
 /// A shader variable's `@group` and `@binding`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BindingLocation {

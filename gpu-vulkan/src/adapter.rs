@@ -100,16 +100,20 @@ impl Adapter {
         let mut capabilities = features.capabilities() | formats.capabilities;
         capabilities.set(Capabilities::DEDICATED_COMPUTE_QUEUE, families.len() > 1);
         capabilities.set(Capabilities::SUBGROUPS, has_subgroups(&vulkan11));
+        // SAFETY: the physical device is this instance's.
+        let queues = unsafe { instance.raw.get_physical_device_queue_family_properties(raw) };
+        let has_timestamps =
+            families.iter().all(|&it| queues[it as usize].timestamp_valid_bits > 0);
+        capabilities.set(Capabilities::TIMESTAMP_QUERY, has_timestamps);
         let mut max_buffer_size = vulkan13.max_buffer_size.min(vulkan11.max_memory_allocation_size);
         if properties.vendor_id != NVIDIA {
             // Mesa does some of its buffer arithmetic in 32 signed bits.
             max_buffer_size = max_buffer_size.min(i32::MAX as u64);
         }
-        // SAFETY: the physical device is this instance's.
-        let sizes = unsafe { instance.raw.get_physical_device_queue_family_properties(raw) };
+
         // Only NVIDIA's are known to gain.
         let has_express_queue = properties.vendor_id == NVIDIA
-            && families.get(1).is_some_and(|&family| sizes[family as usize].queue_count > 1);
+            && families.get(1).is_some_and(|&family| queues[family as usize].queue_count > 1);
         let info = AdapterInfo {
             name: text(properties.device_name_as_c_str()),
             backend: Vulkan.name(),
@@ -203,6 +207,20 @@ fn limits(raw: &vk::PhysicalDeviceLimits, max_buffer_size: u64) -> Limits {
         min_uniform_buffer_offset_alignment: raw.min_uniform_buffer_offset_alignment as u32,
         min_storage_buffer_offset_alignment: raw.min_storage_buffer_offset_alignment as u32,
         max_immediate_size: raw.max_push_constants_size,
+        max_vertex_buffers: raw.max_vertex_input_bindings,
+        max_vertex_attributes: raw.max_vertex_input_attributes,
+        max_vertex_buffer_array_stride: raw
+            .max_vertex_input_binding_stride
+            .min(raw.max_vertex_input_attribute_offset.saturating_add(1)),
+        // The position takes one.
+        max_inter_stage_shader_variables: raw
+            .max_vertex_output_components
+            .min(raw.max_fragment_input_components)
+            / 4
+            - 1,
+        max_color_attachments: raw.max_color_attachments.min(raw.max_fragment_output_attachments),
+        // Vulkan has no such limit.
+        max_color_attachment_bytes_per_sample: u32::MAX,
         max_compute_workgroup_storage_size: raw.max_compute_shared_memory_size,
         max_compute_invocations_per_workgroup: raw.max_compute_work_group_invocations,
         max_compute_workgroup_size_x: size_x,

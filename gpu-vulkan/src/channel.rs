@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use ash::vk;
 use gpu_core::{
-    DeviceError,
+    AdapterKind, DeviceError,
     backend::{Result, Work, Workers},
 };
 use parking_lot::Mutex;
@@ -58,7 +58,9 @@ impl Channel {
         let mut in_flight = self.in_flight.lock();
         self.recycle(&mut in_flight, seen);
 
-        let parts = split(work, self.family)?;
+        // An integrated GPU may draw in tiles, and store and load them all at each cut of a pass.
+        let parts =
+            split(work, self.family, self.device.adapter.info.kind != AdapterKind::Integrated)?;
         let signal = semaphores.signals[0].value;
         let slots = std::iter::repeat_with(|| None).take(parts.len()).collect();
         let outbox = Mutex::new(Outbox { channel: self, semaphores, parts: slots, sent: 0 });

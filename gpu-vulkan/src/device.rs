@@ -4,10 +4,10 @@ use std::{ffi::CString, ops::Deref, sync::Arc};
 
 use ash::{ext::debug_utils, khr::push_descriptor, prelude::VkResult, vk};
 use gpu_core::{
-    QueueKind, SamplerDescriptor,
+    QueryType, QueueKind, SamplerDescriptor,
     backend::{
-        self, BufferDescriptor, CommandList, ComputePipelineDescriptor, Needs, Result,
-        TextureDescriptor,
+        self, BufferDescriptor, CommandList, ComputePipelineDescriptor, Needs,
+        RenderPipelineDescriptor, Result, TextureDescriptor,
     },
 };
 use parking_lot::Mutex;
@@ -19,6 +19,7 @@ use crate::{
     error::from_vulkan,
     memory::Heap,
     pipeline::Pipeline,
+    query::QuerySet,
     queue::Queue,
     sampler::{Sampler, Samplers},
     texture::Texture,
@@ -102,6 +103,10 @@ unsafe impl backend::Device for Device {
         Needs { barriers: true, zeroing: true, widening: false, smallest_piece: 512 << 10 }
     }
 
+    fn timestamp_period(&self) -> f32 {
+        self.shared.adapter.limits.timestamp_period
+    }
+
     fn queue(&self, kind: QueueKind) -> &dyn backend::Queue {
         &self.queues[kind as usize]
     }
@@ -132,6 +137,22 @@ unsafe impl backend::Device for Device {
         descriptor: &ComputePipelineDescriptor,
     ) -> Result<Box<dyn backend::ComputePipeline>> {
         Ok(Box::new(Pipeline::compute(&self.shared, descriptor)?))
+    }
+
+    unsafe fn create_render_pipeline(
+        &self,
+        descriptor: &RenderPipelineDescriptor,
+    ) -> Result<Box<dyn backend::RenderPipeline>> {
+        Ok(Box::new(Pipeline::render(&self.shared, descriptor)?))
+    }
+
+    unsafe fn create_query_set(
+        &self,
+        label: &str,
+        ty: QueryType,
+        count: u32,
+    ) -> Result<Box<dyn backend::QuerySet>> {
+        Ok(Box::new(QuerySet::new(&self.shared, label, ty, count)?))
     }
 
     unsafe fn create_command_buffer(
@@ -207,6 +228,7 @@ destroy! {
     ImageView => destroy_image_view,
     Pipeline => destroy_pipeline,
     PipelineLayout => destroy_pipeline_layout,
+    QueryPool => destroy_query_pool,
     Sampler => destroy_sampler,
     Semaphore => destroy_semaphore,
     ShaderModule => destroy_shader_module,

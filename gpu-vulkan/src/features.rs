@@ -68,6 +68,9 @@ impl Features {
                     sample_rate_shading,
                     depth_bias_clamp,
                     fragment_stores_and_atomics,
+                    depth_clamp,
+                    fill_mode_non_solid,
+                    draw_indirect_first_instance,
                 }
             ),
             vulkan11: keep!(
@@ -94,6 +97,7 @@ impl Features {
                 all.vulkan13,
                 PhysicalDeviceVulkan13Features {
                     synchronization2,
+                    dynamic_rendering,
                     maintenance4,
                     robust_image_access,
                     shader_integer_dot_product,
@@ -172,6 +176,9 @@ impl Features {
             (Capabilities::TEXTURE_COMPRESSION_BC, &[core.texture_compression_bc]),
             (Capabilities::TEXTURE_COMPRESSION_ETC2, &[core.texture_compression_etc2]),
             (Capabilities::TEXTURE_COMPRESSION_ASTC, &[core.texture_compression_astc_ldr]),
+            (Capabilities::DEPTH_CLIP_CONTROL, &[core.depth_clamp]),
+            (Capabilities::POLYGON_MODE_LINE, &[core.fill_mode_non_solid]),
+            (Capabilities::INDIRECT_FIRST_INSTANCE, &[core.draw_indirect_first_instance]),
             (
                 Capabilities::SHADER_INT64_ATOMICS,
                 &[vulkan12.shader_buffer_int64_atomics, vulkan12.shader_shared_int64_atomics],

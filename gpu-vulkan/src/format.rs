@@ -1,7 +1,7 @@
 //! Vulkan's formats for ours.
 
 use ash::vk::{self, Format, FormatFeatureFlags as Feature};
-use gpu_core::{AstcChannel, Capabilities, TextureFormat, backend::Aspects};
+use gpu_core::{AstcChannel, Capabilities, TextureFormat, VertexFormat, backend::Aspects};
 
 /// The formats that differ between adapters.
 #[derive(Clone, Copy)]
@@ -10,16 +10,16 @@ pub struct Formats {
     depth24_stencil8: Format,
     stencil8: Format,
     pub capabilities: Capabilities,
+    /// Whether it has the one vertex format that Vulkan leaves optional.
+    pub has_snorm10_vertices: bool,
 }
 
 impl Formats {
     pub fn query(instance: &ash::Instance, adapter: vk::PhysicalDevice) -> Self {
-        let has = |format, needed| {
-            // SAFETY: the adapter is this instance's, and each format is one of Vulkan 1.0.
-            let properties =
-                unsafe { instance.get_physical_device_format_properties(adapter, format) };
-            properties.optimal_tiling_features.contains(needed)
-        };
+        // SAFETY: the adapter is this instance's, and each format is one of Vulkan 1.0.
+        let query =
+            |format| unsafe { instance.get_physical_device_format_properties(adapter, format) };
+        let has = |format, needed| query(format).optimal_tiling_features.contains(needed);
         let attaches =
             |format| has(format, Feature::DEPTH_STENCIL_ATTACHMENT | Feature::SAMPLED_IMAGE);
         let or = |wanted, otherwise| if attaches(wanted) { wanted } else { otherwise };
@@ -35,6 +35,9 @@ impl Formats {
             depth24_stencil8,
             stencil8: or(Format::S8_UINT, depth24_stencil8),
             capabilities,
+            has_snorm10_vertices: query(Format::A2B10G10R10_SNORM_PACK32)
+                .buffer_features
+                .contains(Feature::VERTEX_BUFFER),
         }
     }
 
@@ -125,6 +128,55 @@ impl Formats {
             }
             _ => aspect_flags(Aspects::of(format)),
         }
+    }
+}
+
+pub fn vertex_format(format: VertexFormat) -> Format {
+    use VertexFormat::*;
+    match format {
+        Uint8 => Format::R8_UINT,
+        Uint8x2 => Format::R8G8_UINT,
+        Uint8x4 => Format::R8G8B8A8_UINT,
+        Uint16 => Format::R16_UINT,
+        Uint16x2 => Format::R16G16_UINT,
+        Uint16x4 => Format::R16G16B16A16_UINT,
+        Uint32 => Format::R32_UINT,
+        Uint32x2 => Format::R32G32_UINT,
+        Uint32x3 => Format::R32G32B32_UINT,
+        Uint32x4 => Format::R32G32B32A32_UINT,
+        Sint8 => Format::R8_SINT,
+        Sint8x2 => Format::R8G8_SINT,
+        Sint8x4 => Format::R8G8B8A8_SINT,
+        Sint16 => Format::R16_SINT,
+        Sint16x2 => Format::R16G16_SINT,
+        Sint16x4 => Format::R16G16B16A16_SINT,
+        Sint32 => Format::R32_SINT,
+        Sint32x2 => Format::R32G32_SINT,
+        Sint32x3 => Format::R32G32B32_SINT,
+        Sint32x4 => Format::R32G32B32A32_SINT,
+        Unorm8 => Format::R8_UNORM,
+        Unorm8x2 => Format::R8G8_UNORM,
+        Unorm8x4 => Format::R8G8B8A8_UNORM,
+        Unorm16 => Format::R16_UNORM,
+        Unorm16x2 => Format::R16G16_UNORM,
+        Unorm16x4 => Format::R16G16B16A16_UNORM,
+        Snorm8 => Format::R8_SNORM,
+        Snorm8x2 => Format::R8G8_SNORM,
+        Snorm8x4 => Format::R8G8B8A8_SNORM,
+        Snorm16 => Format::R16_SNORM,
+        Snorm16x2 => Format::R16G16_SNORM,
+        Snorm16x4 => Format::R16G16B16A16_SNORM,
+        Float16 => Format::R16_SFLOAT,
+        Float16x2 => Format::R16G16_SFLOAT,
+        Float16x4 => Format::R16G16B16A16_SFLOAT,
+        Float32 => Format::R32_SFLOAT,
+        Float32x2 => Format::R32G32_SFLOAT,
+        Float32x3 => Format::R32G32B32_SFLOAT,
+        Float32x4 => Format::R32G32B32A32_SFLOAT,
+        Unorm10_10_10_2 => Format::A2B10G10R10_UNORM_PACK32,
+        Snorm10_10_10_2 => Format::A2B10G10R10_SNORM_PACK32,
+        Unorm8x4Bgra => Format::B8G8R8A8_UNORM,
+        _ => unreachable!("no capability offers {format:?}"),
     }
 }
 

@@ -33,8 +33,22 @@ pub enum Part<'a> {
     Pieces(SmallVec<[Piece<'a>; 3]>),
 }
 
+/// The first place from `wanted` at which to cut a list. A render pass that is cut is ended, and begun
+/// again with what it stored, which cannot be done round a resolve or a query.
+fn next_cut(list: &CommandList, wanted: usize, cuts_passes: bool) -> usize {
+    let Some(pass) = list.open_pass(wanted) else { return wanted };
+    let mut colors = pass.colors.of(&list.color_attachments).iter().flatten();
+    let can_resume = pass.occlusion_set.is_none() && colors.all(|it| it.resolve_target.is_none());
+    let is_long = pass.commands.end - wanted > SHORTEST_REMAINDER;
+    if cuts_passes && can_resume && is_long { wanted } else { pass.commands.end }
+}
+
 /// Cuts `work` into at least one part, for a queue of `family`.
-pub fn split<'a>(work: &[Work<'a>], family: u32) -> Result<SmallVec<[Part<'a>; 1]>> {
+pub fn split<'a>(
+    work: &[Work<'a>],
+    family: u32,
+    cuts_passes: bool,
+) -> Result<SmallVec<[Part<'a>; 1]>> {
     let mut parts = SmallVec::new();
     let mut pieces = SmallVec::new();
     let (mut length, mut room) = (FIRST, FIRST);
@@ -48,7 +62,10 @@ pub fn split<'a>(work: &[Work<'a>], family: u32) -> Result<SmallVec<[Part<'a>; 1
         }
         let mut rest = Piece::whole(list);
         while rest.commands.len() > room + SHORTEST_REMAINDER {
-            let cut = rest.commands.start + room.max(1);
+            let cut = next_cut(list, rest.commands.start + room.max(1), cuts_passes);
+            if cut == rest.commands.end {
+                break;
+            }
             pieces.push(Piece { list, commands: rest.commands.start..cut });
             parts.push(Part::Pieces(std::mem::take(&mut pieces)));
             rest.commands.start = cut;

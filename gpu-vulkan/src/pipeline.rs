@@ -36,8 +36,18 @@ impl Pipeline {
         let created = unsafe {
             device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
         };
+        Self::created(device, created, descriptor.label, layout)
+    }
+
+    /// Takes the result of creating one pipeline.
+    pub fn created(
+        device: &Arc<Shared>,
+        created: std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
+        label: &str,
+        layout: Layout,
+    ) -> Result<Self> {
         let created = created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error);
-        Ok(Self { handle: Owned::new(device, created)?.named(descriptor.label), layout })
+        Ok(Self { handle: Owned::new(device, created)?.named(label), layout })
     }
 }
 
@@ -53,7 +63,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    fn new(
+    pub fn new(
         device: &Arc<Shared>,
         layout: &PipelineLayout,
         bind_point: vk::PipelineBindPoint,

@@ -1,12 +1,16 @@
 //! Textures and their views.
 
-use std::sync::Arc;
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    sync::Arc,
+};
 
 use ash::vk::{self, ImageCreateFlags as Flags, ImageUsageFlags as Usage};
 use gpu_core::{
     DeviceError, Extent3d, TextureDimension, TextureFormat, TextureUsages, TextureViewDimension,
     backend::{self, Result, Subresources, TextureDescriptor, TextureShape, TextureViewDescriptor},
 };
+use parking_lot::Mutex;
 
 use crate::{
     device::{Owned, Shared},
@@ -153,7 +157,8 @@ unsafe impl backend::Texture for Texture {
             });
         let usage = view_usage(descriptor.usages, format);
         let create = || create_view(device, info, usage).map(|view| view.named(descriptor.label));
-        Ok(Box::new(TextureView { handle: (!usage.is_empty()).then(create).transpose()? }))
+        let handle = (!usage.is_empty()).then(create).transpose()?;
+        Ok(Box::new(TextureView { handle, info, slices: Mutex::default() }))
     }
 }
 
@@ -172,12 +177,28 @@ fn create_view(
 pub struct TextureView {
     /// `None` if its usages are only copies, since Vulkan has no such view.
     handle: Option<Owned<vk::ImageView>>,
+    info: vk::ImageViewCreateInfo<'static>,
+    /// The views of a 3D view's slices, made when a pass first draws to each.
+    slices: Mutex<HashMap<u32, Owned<vk::ImageView>>>,
 }
 
 // SAFETY: it has no methods.
 unsafe impl backend::TextureView for TextureView {}
 
 impl TextureView {
+    /// The view for a pass to draw to: this one, or one of its depth slices.
+    pub fn attachment(&self, device: &Arc<Shared>, slice: Option<u32>) -> Result<vk::ImageView> {
+        let Some(slice) = slice else { return Ok(self.raw()) };
+        Ok(match self.slices.lock().entry(slice) {
+            Entry::Occupied(known) => known.get().raw,
+            Entry::Vacant(new) => {
+                let mut info = self.info.view_type(vk::ImageViewType::TYPE_2D);
+                info.subresource_range.base_array_layer = slice;
+                new.insert(create_view(device, info, Usage::COLOR_ATTACHMENT)?).raw
+            }
+        })
+    }
+
     #[inline]
     pub fn raw(&self) -> vk::ImageView {
         self.handle.as_ref().expect("a view is used only as its usages allow").raw

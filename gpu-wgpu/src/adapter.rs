@@ -9,13 +9,20 @@ use wgpu::Features;
 use crate::{Wgpu, device::Device, error::with_causes};
 
 /// The features that each capability needs.
-const CAPABILITIES: [(Capabilities, Features); 6] = [
+const CAPABILITIES: [(Capabilities, Features); 10] = [
     (Capabilities::SUBGROUPS, Features::SUBGROUP.union(Features::SUBGROUP_BARRIER)),
     (Capabilities::SHADER_F16, Features::SHADER_F16),
     (Capabilities::SHADER_F64, Features::SHADER_F64),
     (Capabilities::SHADER_INT64, Features::SHADER_INT64),
     (Capabilities::SHADER_INT64_ATOMICS, Features::SHADER_INT64_ATOMIC_ALL_OPS),
     (Capabilities::SHADER_FLOAT32_ATOMICS, Features::SHADER_FLOAT32_ATOMIC),
+    (Capabilities::DEPTH_CLIP_CONTROL, Features::DEPTH_CLIP_CONTROL),
+    (Capabilities::POLYGON_MODE_LINE, Features::POLYGON_MODE_LINE),
+    (Capabilities::INDIRECT_FIRST_INSTANCE, Features::INDIRECT_FIRST_INSTANCE),
+    (
+        Capabilities::TIMESTAMP_QUERY,
+        Features::TIMESTAMP_QUERY.union(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS),
+    ),
 ];
 
 pub struct Adapter(pub wgpu::Adapter);
@@ -61,6 +68,12 @@ impl Adapter {
             min_uniform_buffer_offset_alignment,
             min_storage_buffer_offset_alignment,
             max_immediate_size,
+            max_vertex_buffers,
+            max_vertex_attributes,
+            max_vertex_buffer_array_stride,
+            max_inter_stage_shader_variables,
+            max_color_attachments,
+            max_color_attachment_bytes_per_sample,
             max_compute_workgroup_storage_size,
             max_compute_invocations_per_workgroup,
             max_compute_workgroup_size_x,

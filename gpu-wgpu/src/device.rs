@@ -8,10 +8,10 @@ use std::{
 };
 
 use gpu_core::{
-    BindGroupLayoutEntry, DeviceError, QueueKind, SamplerDescriptor,
+    BindGroupLayoutEntry, DeviceError, QueryType, QueueKind, SamplerDescriptor,
     backend::{
-        self, BufferDescriptor, CommandList, ComputePipelineDescriptor, Needs, Result,
-        TextureDescriptor,
+        self, BufferDescriptor, CommandList, ComputePipelineDescriptor, Needs,
+        RenderPipelineDescriptor, Result, TextureDescriptor,
     },
 };
 
@@ -19,7 +19,8 @@ use crate::{
     bind_group::BindGroupLayout,
     buffer::Buffer,
     error::{failed, from_wgpu},
-    pipeline::ComputePipeline,
+    pipeline::Pipeline,
+    query::QuerySet,
     queue::Queue,
     sampler::Sampler,
     stranded::Stranded,
@@ -100,6 +101,10 @@ unsafe impl backend::Device for Device {
         Needs { barriers: false, zeroing: false, widening: true, smallest_piece: 4 << 20 }
     }
 
+    fn timestamp_period(&self) -> f32 {
+        self.queue.raw.get_timestamp_period()
+    }
+
     fn queue(&self, _: QueueKind) -> &dyn backend::Queue {
         &self.queue
     }
@@ -137,7 +142,23 @@ unsafe impl backend::Device for Device {
         &self,
         descriptor: &ComputePipelineDescriptor,
     ) -> Result<Box<dyn backend::ComputePipeline>> {
-        Ok(Box::new(ComputePipeline::new(&self.shared, descriptor)?))
+        Ok(Box::new(Pipeline::compute(&self.shared, descriptor)?))
+    }
+
+    unsafe fn create_render_pipeline(
+        &self,
+        descriptor: &RenderPipelineDescriptor,
+    ) -> Result<Box<dyn backend::RenderPipeline>> {
+        Ok(Box::new(Pipeline::render(&self.shared, descriptor)?))
+    }
+
+    unsafe fn create_query_set(
+        &self,
+        label: &str,
+        ty: QueryType,
+        count: u32,
+    ) -> Result<Box<dyn backend::QuerySet>> {
+        Ok(Box::new(QuerySet::new(&self.shared, label, ty, count)?))
     }
 
     unsafe fn create_command_buffer(

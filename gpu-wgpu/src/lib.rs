@@ -10,6 +10,7 @@ mod device;
 mod error;
 mod instance;
 mod pipeline;
+mod query;
 mod queue;
 mod sampler;
 mod shader;

@@ -1,6 +1,9 @@
 //! Pipelines and their layouts.
 
-use gpu_core::backend::{self, ComputePipelineDescriptor, PipelineLayout, Result, downcast};
+use gpu_core::backend::{
+    self, ComputePipelineDescriptor, PipelineLayout, RenderPipelineDescriptor, RenderState, Result,
+    downcast,
+};
 
 use crate::{
     bind_group::BindGroupLayout,
@@ -11,16 +14,19 @@ use crate::{
 /// The layout of each group that is not empty.
 pub type GroupLayouts = Vec<Option<wgpu::BindGroupLayout>>;
 
-pub struct ComputePipeline {
-    pub raw: wgpu::ComputePipeline,
+pub struct Pipeline<Raw> {
+    pub raw: Raw,
     pub groups: GroupLayouts,
 }
 
 // SAFETY: it runs the shader with the checks that the descriptor asked for.
-unsafe impl backend::ComputePipeline for ComputePipeline {}
+unsafe impl backend::ComputePipeline for Pipeline<wgpu::ComputePipeline> {}
 
-impl ComputePipeline {
-    pub fn new(device: &Shared, descriptor: &ComputePipelineDescriptor) -> Result<Self> {
+// SAFETY: as above.
+unsafe impl backend::RenderPipeline for Pipeline<wgpu::RenderPipeline> {}
+
+impl Pipeline<wgpu::ComputePipeline> {
+    pub fn compute(device: &Shared, descriptor: &ComputePipelineDescriptor) -> Result<Self> {
         let label = label(descriptor.label);
         device.scoped(|device| {
             let (layout, groups) = create_layout(device, &descriptor.layout);
@@ -35,6 +41,64 @@ impl ComputePipeline {
             Self { raw, groups }
         })
     }
+}
+
+impl Pipeline<wgpu::RenderPipeline> {
+    pub fn render(device: &Shared, descriptor: &RenderPipelineDescriptor) -> Result<Self> {
+        let RenderState { vertex_buffers, primitive, depth_stencil, multisample, targets } =
+            descriptor.state;
+        let buffers: Vec<_> = (vertex_buffers.iter())
+            .map(|layout| {
+                layout.as_ref().map(|it| wgpu::VertexBufferLayout {
+                    array_stride: it.array_stride,
+                    step_mode: it.step_mode,
+                    attributes: &it.attributes,
+                })
+            })
+            .collect();
+        let label = label(descriptor.label);
+        device.scoped(|device| {
+            let (layout, groups) = create_layout(device, &descriptor.layout);
+            let compile = |shader| shader::compile(device, label.as_deref(), shader);
+            let fragment = descriptor.fragment.map(compile);
+            let raw = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+                label: label.as_deref(),
+                layout: Some(&layout),
+                vertex: wgpu::VertexState {
+                    module: &compile(descriptor.vertex),
+                    entry_point: None,
+                    compilation_options: Default::default(),
+                    buffers: &buffers,
+                },
+                primitive: *primitive,
+                depth_stencil: depth_stencil.clone().map(with_stencil_test),
+                multisample: *multisample,
+                fragment: fragment.as_ref().map(|module| wgpu::FragmentState {
+                    module,
+                    entry_point: None,
+                    compilation_options: Default::default(),
+                    targets,
+                }),
+                multiview_mask: None,
+                cache: None,
+            });
+            Self { raw, groups }
+        })
+    }
+}
+
+/// wgpu leaves out the stencil test if both masks are 0, although it can still fail. This says the
+/// same with a mask that nothing is written through.
+fn with_stencil_test(mut state: wgpu::DepthStencilState) -> wgpu::DepthStencilState {
+    let stencil = &mut state.stencil;
+    if (stencil.read_mask, stencil.write_mask) == (0, 0) {
+        stencil.write_mask = 1;
+        for face in [&mut stencil.front, &mut stencil.back] {
+            *face =
+                wgpu::StencilFaceState { compare: face.compare, ..wgpu::StencilFaceState::IGNORE };
+        }
+    }
+    state
 }
 
 fn create_layout(

@@ -25,7 +25,7 @@ use crate::{
 const PART: usize = 512;
 
 pub struct Queue {
-    raw: wgpu::Queue,
+    pub raw: wgpu::Queue,
     /// Each submission that is not known to be done, with its timeline value.
     in_flight: Mutex<VecDeque<(u64, wgpu::SubmissionIndex)>>,
     completed: Arc<AtomicU64>,

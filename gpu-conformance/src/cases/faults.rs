@@ -114,6 +114,10 @@ fn program(adapter: &Adapter, failing: &Failing) -> Result<Vec<u32>> {
     result
 }
 
+const PAINT: &str = "
+@vertex fn vertex() -> @builtin(position) vec4f { return vec4f(); }
+@fragment fn fragment() -> @location(0) u32 { return 1u; }";
+
 fn steps(device: &Device, failing: &Failing) -> Result<Vec<u32>> {
     let [main, compute] = device.queues();
     let pipeline = failing.attempt(|| device.compute_pipeline(INCREMENT))?;
@@ -129,6 +133,15 @@ fn steps(device: &Device, failing: &Failing) -> Result<Vec<u32>> {
     failing.attempt(|| device.sampler(FilterMode::Linear))?;
     let texture =
         failing.attempt(|| device.texture_from(TextureFormat::R32Uint, [1, 1], &[1u32]))?;
+    failing.attempt(|| device.create_query_set("", QueryType::Occlusion, 1))?;
+    let painter = failing.attempt(|| device.render_pipeline(PAINT, texture.format()))?;
+    failing.attempt(|| {
+        main.run(|encoder| {
+            let mut pass = encoder.render_to(texture.view(), Color::BLACK)?;
+            pass.set_pipeline(&painter)?;
+            pass.draw(0..3, 0..1)
+        })
+    })?;
     failing.attempt(|| texture.read::<u32>())?;
 
     let twice = |encoder: &mut Encoder| {

@@ -9,12 +9,12 @@ use std::{
 };
 
 use gpu_core::{
-    BindGroupLayoutEntry, DeviceError, QueueKind, SamplerDescriptor,
+    BindGroupLayoutEntry, DeviceError, QueryType, QueueKind, SamplerDescriptor,
     backend::{
         BindGroup, BindGroupEntry, BindGroupLayout, BindingResource, Buffer, BufferDescriptor,
         BufferObject, CommandBuffer, CommandList, ComputePipeline, ComputePipelineDescriptor,
-        Device, HostAccess, Needs, PipelineLayout, Queue, Result, Sampler, Texture,
-        TextureDescriptor, downcast,
+        Device, HostAccess, Needs, PipelineLayout, QuerySet, Queue, RenderPipeline,
+        RenderPipelineDescriptor, Result, Sampler, Texture, TextureDescriptor, downcast,
     },
 };
 use parking_lot::Mutex;
@@ -88,6 +88,12 @@ unsafe impl Device for WrappedDevice {
         needs
     }
 
+    fn timestamp_period(&self) -> f32 {
+        let mut period = self.shared.inner.timestamp_period();
+        self.shared.hooks.timestamp_period(&mut period);
+        period
+    }
+
     fn queue(&self, kind: QueueKind) -> &dyn Queue {
         &self.queues[kind as usize]
     }
@@ -136,6 +142,29 @@ unsafe impl Device for WrappedDevice {
         let descriptor = ComputePipelineDescriptor { layout, shader: &shader, ..*descriptor };
         // SAFETY: the caller's promises are passed on.
         unsafe { self.shared.inner.create_compute_pipeline(&descriptor) }
+    }
+
+    unsafe fn create_render_pipeline(
+        &self,
+        descriptor: &RenderPipelineDescriptor,
+    ) -> Result<Box<dyn RenderPipeline>> {
+        self.shared.before(Call::CreateRenderPipeline)?;
+        let groups = unwrap_groups(&descriptor.layout);
+        let layout = PipelineLayout { groups: &groups, ..descriptor.layout };
+        let descriptor = RenderPipelineDescriptor { layout, ..*descriptor };
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.shared.inner.create_render_pipeline(&descriptor) }
+    }
+
+    unsafe fn create_query_set(
+        &self,
+        label: &str,
+        ty: QueryType,
+        count: u32,
+    ) -> Result<Box<dyn QuerySet>> {
+        self.shared.before(Call::CreateQuerySet)?;
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.shared.inner.create_query_set(label, ty, count) }
     }
 
     unsafe fn create_command_buffer(

@@ -26,6 +26,8 @@ pub enum Call {
     CreateBindGroupLayout,
     CreateBindGroup,
     CreateComputePipeline,
+    CreateRenderPipeline,
+    CreateQuerySet,
     CreateCommandBuffer,
     Map,
     Submit,
@@ -49,6 +51,9 @@ pub trait Hooks: Send + Sync + 'static {
 
     /// Edits what a device asks of the front end.
     fn needs(&self, needs: &mut Needs) {}
+
+    /// Edits how many nanoseconds a device says that a tick takes.
+    fn timestamp_period(&self, period: &mut f32) {}
 
     /// Sees each new buffer.
     fn created(&self, buffer: &BufferObject) {}

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    BoundResource, BufferRange, Command, CommandList, Dispatch, DispatchIndirect, History, Slot,
-    Span, Subresources,
+    Bound, BoundResource, BufferRange, Command, CommandList, Dispatch, DispatchIndirect, Draw,
+    DrawIndirect, History, RenderPass, Slot, Span, Subresources,
 };
 
 /// A command's use of memory.
@@ -67,7 +67,22 @@ impl CommandList {
                 let slots = &self.compute_pipelines[bound.pipeline as usize].slots;
                 visitor.bindings(bound.bindings, slots);
             }
-            Command::PushDebugGroup(_) | Command::PopDebugGroup | Command::DebugMarker(_) => {}
+            Command::Draw(Draw { bound, state, .. }) => visitor.draw(bound, state),
+            Command::DrawIndirect(DrawIndirect { bound, state, arguments }) => {
+                visitor.buffer(arguments, Stages::INDIRECT, false);
+                visitor.draw(bound, state);
+            }
+            Command::BeginRenderPass(pass) => {
+                visitor.attachments(&self.render_passes[pass as usize])
+            }
+            // The commands for one query run in order without barriers.
+            Command::BeginOcclusionQuery(_)
+            | Command::EndOcclusionQuery(_)
+            | Command::WriteTimestamp(_) => {}
+            Command::EndRenderPass
+            | Command::PushDebugGroup(_)
+            | Command::PopDebugGroup
+            | Command::DebugMarker(_) => {}
             _ => visitor.transfer(command),
         }
     }
@@ -108,6 +123,30 @@ impl<F: FnMut(Access)> Visitor<'_, F> {
         }
     }
 
+    #[inline]
+    fn draw(&mut self, bound: Bound, state: u32) {
+        let (list, state) = (self.list, &self.list.draw_states[state as usize]);
+        self.bindings(bound.bindings, &list.render_pipelines[bound.pipeline as usize].slots);
+        for vertices in state.vertex_buffers.of(&list.vertex_buffers) {
+            self.buffer(vertices.range, Stages::VERTEX_INPUT, false);
+        }
+        if let Some((indices, _)) = state.indices {
+            self.buffer(indices, Stages::VERTEX_INPUT, false);
+        }
+    }
+
+    fn attachments(&mut self, pass: &RenderPass) {
+        for color in pass.colors.of(&self.list.color_attachments).iter().flatten() {
+            for view in std::iter::once(color.view).chain(color.resolve_target) {
+                self.view(view, Stages::ATTACHMENT, true);
+            }
+        }
+        if let Some(depth) = pass.depth_stencil {
+            let writes = depth.depth_ops.is_some() || depth.stencil_ops.is_some();
+            self.view(depth.view, Stages::ATTACHMENT, writes);
+        }
+    }
+
     fn region(&mut self, region: u32, writes: bool) {
         let region = &self.list.texture_regions[region as usize];
         let part = region.texels.subresources(&self.list.textures[region.texture as usize].shape);
@@ -121,7 +160,9 @@ impl<F: FnMut(Access)> Visitor<'_, F> {
                 self.buffer(source, stage, false);
                 self.buffer(destination, stage, true);
             }
-            Command::ClearBuffer(range) => self.buffer(range, stage, true),
+            Command::ClearBuffer(range) | Command::ResolveQueries { destination: range, .. } => {
+                self.buffer(range, stage, true)
+            }
             Command::CopyBufferToTexture { source, destination, .. } => {
                 self.buffer(source, stage, false);
                 self.region(destination, true);

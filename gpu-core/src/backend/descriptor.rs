@@ -2,8 +2,9 @@
 
 use super::{BindGroupLayout, Buffer, Sampler, Subresources, TextureShape, TextureView};
 use crate::{
-    BindingLocation, BindingType, BufferUsages, ShaderStages, TextureFormat, TextureUsages,
-    TextureViewDimension,
+    BindingLocation, BindingType, BufferUsages, ColorTargetState, DepthStencilState,
+    MultisampleState, PrimitiveState, ShaderStages, TextureFormat, TextureUsages,
+    TextureViewDimension, VertexAttribute, VertexStepMode,
 };
 
 /// A buffer to create.
@@ -136,4 +137,45 @@ pub struct ComputePipelineDescriptor<'a> {
     pub layout: PipelineLayout<'a>,
     /// What it runs.
     pub shader: &'a Shader,
+}
+
+/// A render pipeline to create.
+#[derive(Clone, Copy)]
+pub struct RenderPipelineDescriptor<'a> {
+    /// The name for debugging tools.
+    pub label: &'a str,
+    /// What it binds.
+    pub layout: PipelineLayout<'a>,
+    /// The vertex shader.
+    pub vertex: &'a Shader,
+    /// The fragment shader, which keeps any depth that it writes within the viewport's range.
+    pub fragment: Option<&'a Shader>,
+    /// All else.
+    pub state: &'a RenderState,
+}
+
+/// The parts of a render pipeline that are not shaders.
+#[derive(Clone, Debug)]
+pub struct RenderState {
+    /// The layout of the vertex buffer in each slot.
+    pub vertex_buffers: Vec<Option<VertexLayout>>,
+    /// How vertices become primitives.
+    pub primitive: PrimitiveState,
+    /// The target for depth and stencil, and their tests.
+    pub depth_stencil: Option<DepthStencilState>,
+    /// The samples of every target.
+    pub multisample: MultisampleState,
+    /// The colour targets. The last is not a gap.
+    pub targets: Vec<Option<ColorTargetState>>,
+}
+
+/// How attributes lie in a vertex buffer.
+#[derive(Clone, Debug)]
+pub struct VertexLayout {
+    /// Bytes from one element to the next, which may be 0.
+    pub array_stride: u64,
+    /// Whether there is an element for each vertex or for each instance.
+    pub step_mode: VertexStepMode,
+    /// What an element holds.
+    pub attributes: Vec<VertexAttribute>,
 }

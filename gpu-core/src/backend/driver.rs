@@ -15,12 +15,13 @@ use parking_lot::Mutex;
 use super::{
     Adapter, Backend, BindGroup, BindGroupEntry, BindGroupLayout, BufferDescriptor, BufferObject,
     CommandBuffer, CommandList, ComputePipelineDescriptor, ComputePipelineObject, Device, History,
-    Needs, SamplerObject, TextureDescriptor, TextureObject, TextureViewDescriptor,
-    TextureViewObject, Work, object::padded,
+    Needs, PipelineObject, QuerySetObject, RenderPipelineDescriptor, RenderPipelineObject,
+    SamplerObject, TextureDescriptor, TextureObject, TextureViewDescriptor, TextureViewObject,
+    Work, object::padded,
 };
 use crate::{
-    BindGroupLayoutEntry, BufferUsages, DeviceError, Label, QueueKind, Result, SamplerBindingType,
-    SamplerDescriptor, TextureSampleType,
+    BindGroupLayoutEntry, BufferUsages, DeviceError, Label, QueryType, QueueKind, Result,
+    SamplerBindingType, SamplerDescriptor, TextureSampleType,
 };
 
 /// Held while listing adapters, and while opening or dropping a device.
@@ -54,6 +55,7 @@ impl DeviceId {
 pub(crate) struct Driver {
     pub id: DeviceId,
     pub needs: Needs,
+    pub timestamp_period: f32,
     raw: Option<Box<dyn Device>>,
     lost: OnceLock<DeviceError>,
     completed: [AtomicU64; 2],
@@ -68,6 +70,7 @@ impl Driver {
         Ok(Self {
             id: DeviceId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
             needs: raw.needs(),
+            timestamp_period: raw.timestamp_period(),
             raw: Some(raw),
             lost: OnceLock::new(),
             completed: Default::default(),
@@ -195,8 +198,29 @@ impl Driver {
     ) -> Result<Arc<ComputePipelineObject>> {
         // SAFETY: the caller has validated the shader, and matched it to the layout.
         let raw = self.call(|device| unsafe { device.create_compute_pipeline(descriptor) })?;
-        let slots = descriptor.layout.slots.to_vec();
-        Ok(Arc::new(ComputePipelineObject { raw, label: descriptor.label.into(), slots }))
+        Ok(PipelineObject::new(raw, descriptor.label, descriptor.layout.slots))
+    }
+
+    pub fn create_render_pipeline(
+        &self,
+        descriptor: &RenderPipelineDescriptor,
+    ) -> Result<Arc<RenderPipelineObject>> {
+        // SAFETY: the caller has validated the shaders, and matched them to the layout and the state.
+        let raw = self.call(|device| unsafe { device.create_render_pipeline(descriptor) })?;
+        Ok(PipelineObject::new(raw, descriptor.label, descriptor.layout.slots))
+    }
+
+    pub fn create_query_set(
+        &self,
+        label: Label,
+        ty: QueryType,
+        count: u32,
+        results: &Arc<BufferObject>,
+    ) -> Result<Arc<QuerySetObject>> {
+        // SAFETY: the count is not 0, and the caller has checked the rest.
+        let raw = self
+            .call(|device| unsafe { device.create_query_set(label.as_str(), ty, count.max(1)) })?;
+        Ok(Arc::new(QuerySetObject { raw, label, ty, count, results: results.clone() }))
     }
 
     pub fn create_command_buffer(

@@ -3,8 +3,9 @@
 use std::{marker::PhantomData, ops::Range, sync::Arc};
 
 use super::{
-    BindGroupObject, BufferObject, ComputePipelineObject, Pitch, SamplerObject, Stages, TexelBox,
-    TextureObject, TextureViewObject,
+    BindGroupObject, BufferObject, ColorAttachment, ComputePipelineObject, Draw, DrawIndirect,
+    DrawState, Pitch, QuerySetObject, Raster, RenderPass, RenderPipelineObject, SamplerObject,
+    Stages, TexelBox, TextureObject, TextureViewObject, VertexBuffer,
 };
 use crate::Label;
 
@@ -35,6 +36,20 @@ pub struct CommandList {
     pub texture_regions: Vec<TextureRegion>,
     /// Indexed by [`Bound::pipeline`] of a dispatch.
     pub compute_pipelines: Vec<Arc<ComputePipelineObject>>,
+    /// Indexed by [`Bound::pipeline`] of a draw.
+    pub render_pipelines: Vec<Arc<RenderPipelineObject>>,
+    /// Indexed by [`Command::BeginRenderPass`], and in the order of the commands.
+    pub render_passes: Vec<RenderPass>,
+    /// Spanned by [`RenderPass::colors`].
+    pub color_attachments: Vec<Option<ColorAttachment>>,
+    /// Indexed by [`Draw::state`].
+    pub draw_states: Vec<DrawState>,
+    /// Indexed by [`DrawState::raster`].
+    pub rasters: Vec<Raster>,
+    /// Spanned by [`DrawState::vertex_buffers`].
+    pub vertex_buffers: Vec<VertexBuffer>,
+    /// Indexed by [`Query::set`].
+    pub query_sets: Vec<Arc<QuerySetObject>>,
     /// Indexed by [`BoundGroup::group`].
     pub bind_groups: Vec<Arc<BindGroupObject>>,
     /// Spanned by [`Bound::bindings`].
@@ -62,8 +77,30 @@ impl CommandList {
             bind_groups: emptied(&mut self.bind_groups),
             bindings: emptied(&mut self.bindings),
             bound_groups: emptied(&mut self.bound_groups),
+            render_passes: emptied(&mut self.render_passes),
+            color_attachments: emptied(&mut self.color_attachments),
+            draw_states: emptied(&mut self.draw_states),
+            vertex_buffers: emptied(&mut self.vertex_buffers),
             ..Self::default()
         };
+    }
+
+    /// The commands in the units that no barrier can part: each render pass, and each other command.
+    #[inline]
+    pub fn units(&self) -> impl Iterator<Item = Range<usize>> {
+        let unit = |start: usize| match *self.commands.get(start)? {
+            Command::BeginRenderPass(pass) => {
+                Some(self.render_passes[pass as usize].commands.clone())
+            }
+            _ => Some(start..start + 1),
+        };
+        std::iter::successors(unit(0), move |last| unit(last.end))
+    }
+
+    /// The render pass that is open just before the command at `index`.
+    pub fn open_pass(&self, index: usize) -> Option<&RenderPass> {
+        let next = self.render_passes.partition_point(|pass| pass.commands.end <= index);
+        self.render_passes.get(next).filter(|pass| pass.commands.start < index)
     }
 
     /// The text of a debug group or a marker.
@@ -79,6 +116,28 @@ pub enum Command {
     Dispatch(Dispatch),
     /// Runs a compute pipeline on counts from a buffer.
     DispatchIndirect(DispatchIndirect),
+    /// Begins the render pass with this index. Up to its end come only draws, occlusion queries, and
+    /// markers and balanced groups for debugging tools.
+    BeginRenderPass(u32),
+    /// Ends the open render pass.
+    EndRenderPass,
+    /// Runs a render pipeline.
+    Draw(Draw),
+    /// Runs a render pipeline on arguments from a buffer.
+    DrawIndirect(DrawIndirect),
+    /// Begins a query of the pass's occlusion set, which the pass uses only once.
+    BeginOcclusionQuery(Query),
+    /// Ends the open occlusion query.
+    EndOcclusionQuery(Query),
+    /// Writes the time, in ticks, at which all earlier commands are done.
+    WriteTimestamp(Query),
+    /// Copies the values of queries that earlier commands of this list have written.
+    ResolveQueries {
+        /// The first of them.
+        first: Query,
+        /// A `u64` for each, at a multiple of 256 bytes.
+        destination: BufferRange,
+    },
     /// Copies between two different buffers. Offsets and sizes are multiples of 4.
     CopyBuffer {
         /// The bytes to read.
@@ -168,6 +227,15 @@ pub struct BoundGroup {
     pub group: u32,
     /// Its dynamic offsets, in binding order.
     pub dynamic_offsets: Span<u32>,
+}
+
+/// A query of one of a list's sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Query {
+    /// The set's index.
+    pub set: u32,
+    /// The query's index in its set.
+    pub index: u32,
 }
 
 /// What one slot binds.

@@ -34,6 +34,7 @@ mod descriptor;
 pub(crate) mod driver;
 mod list;
 mod object;
+mod render;
 mod texture;
 mod workers;
 
@@ -45,14 +46,17 @@ pub use list::*;
 pub use naga;
 pub(crate) use object::History;
 pub use object::{
-    BindGroupObject, BufferObject, ComputePipelineObject, SamplerObject, TextureObject,
-    TextureViewObject,
+    BindGroupObject, BufferObject, ComputePipelineObject, PipelineObject, QuerySetObject,
+    RenderPipelineObject, SamplerObject, TextureObject, TextureViewObject,
 };
+pub use render::*;
 pub use texture::*;
 pub use workers::Workers;
 
 pub use crate::format::FORMAT_FEATURES;
-use crate::{AdapterInfo, BindGroupLayoutEntry, DeviceError, QueueKind, SamplerDescriptor};
+use crate::{
+    AdapterInfo, BindGroupLayoutEntry, DeviceError, QueryType, QueueKind, SamplerDescriptor,
+};
 
 /// The result of a backend call.
 pub type Result<T> = std::result::Result<T, DeviceError>;
@@ -96,6 +100,9 @@ pub unsafe trait Device: Any + Send + Sync {
     /// What the front end must do for this device.
     fn needs(&self) -> Needs;
 
+    /// Nanoseconds in a tick of a timestamp.
+    fn timestamp_period(&self) -> f32;
+
     /// A queue. `Compute` is asked for only where the adapter has a dedicated compute queue.
     fn queue(&self, kind: QueueKind) -> &dyn Queue;
 
@@ -123,6 +130,20 @@ pub unsafe trait Device: Any + Send + Sync {
         &self,
         descriptor: &ComputePipelineDescriptor,
     ) -> Result<Box<dyn ComputePipeline>>;
+
+    /// Compiles a render pipeline.
+    unsafe fn create_render_pipeline(
+        &self,
+        descriptor: &RenderPipelineDescriptor,
+    ) -> Result<Box<dyn RenderPipeline>>;
+
+    /// Creates a set of `count` queries, at least one. Timestamps can be written on both queues.
+    unsafe fn create_query_set(
+        &self,
+        label: &str,
+        ty: QueryType,
+        count: u32,
+    ) -> Result<Box<dyn QuerySet>>;
 
     /// Translates a list once, for any number of submissions to `queue`, which may overlap. A
     /// backend that cannot keep a translation returns `None`.
@@ -221,6 +242,12 @@ pub unsafe trait BindGroup: Any + Send + Sync {}
 
 /// A compiled compute shader with its layout.
 pub unsafe trait ComputePipeline: Any + Send + Sync {}
+
+/// Compiled vertex and fragment shaders with their layout and state.
+pub unsafe trait RenderPipeline: Any + Send + Sync {}
+
+/// A query set.
+pub unsafe trait QuerySet: Any + Send + Sync {}
 
 /// A [`CommandList`] in the form that a queue takes.
 pub unsafe trait CommandBuffer: Any + Send + Sync {}

@@ -12,11 +12,11 @@ use std::{
 };
 
 use super::{
-    BindGroup, Buffer, BufferDescriptor, ComputePipeline, Sampler, Slot, Subresources, Texture,
-    TextureShape, TextureView, driver::DeviceId,
+    BindGroup, Buffer, BufferDescriptor, ComputePipeline, QuerySet, RenderPipeline, Sampler, Slot,
+    Subresources, Texture, TextureShape, TextureView, driver::DeviceId,
 };
 use crate::{
-    BufferError, BufferUsages, Label, QueueKind, SamplerBindingType, TextureFormat,
+    BufferError, BufferUsages, Label, QueryType, QueueKind, SamplerBindingType, TextureFormat,
     TextureSampleType, TextureUsages, TextureViewDimension, error::ensure,
 };
 
@@ -119,15 +119,39 @@ pub struct SamplerObject {
     pub(crate) device: DeviceId,
 }
 
-/// A compute pipeline.
-pub struct ComputePipelineObject {
-    /// The backend's pipeline.
-    pub raw: Box<dyn ComputePipeline>,
+/// A query set.
+pub struct QuerySetObject {
+    /// The backend's query set.
+    pub raw: Box<dyn QuerySet>,
     /// The user's name for it.
     pub label: Label,
-    /// What each binding of its dispatches is for.
+    pub(crate) ty: QueryType,
+    pub(crate) count: u32,
+    /// The value of each query, as of the last list that wrote it.
+    pub(crate) results: Arc<BufferObject>,
+}
+
+/// A pipeline.
+pub struct PipelineObject<Raw: ?Sized> {
+    /// The backend's pipeline.
+    pub raw: Box<Raw>,
+    /// The user's name for it.
+    pub label: Label,
+    /// What each binding of its commands is for.
     pub slots: Vec<Slot>,
 }
+
+impl<Raw: ?Sized> PipelineObject<Raw> {
+    pub(super) fn new(raw: Box<Raw>, label: &str, slots: &[Slot]) -> Arc<Self> {
+        Arc::new(Self { raw, label: label.into(), slots: slots.to_vec() })
+    }
+}
+
+/// A compute pipeline.
+pub type ComputePipelineObject = PipelineObject<dyn ComputePipeline>;
+
+/// A render pipeline.
+pub type RenderPipelineObject = PipelineObject<dyn RenderPipeline>;
 
 /// A bind group.
 pub struct BindGroupObject {

@@ -21,6 +21,8 @@ pub(super) struct BindState {
     /// Whether the encoder's scope holds these groups, checked against the pipeline.
     is_resolved: bool,
     immediates_changed: bool,
+    /// The entries of a group that may yet be refused.
+    staged: Vec<(BoundResource, Element)>,
 }
 
 /// A copy of a bind group's entries, so that a list need not hold the group itself.
@@ -37,6 +39,11 @@ impl BindState {
         self.groups.iter_mut().for_each(|group| group.is_set = false);
         self.set_words = ImmediateSlots::default();
         self.invalidate();
+    }
+
+    /// Notes that the encoder's scope holds given bindings, in place of these groups and immediates.
+    pub fn set_resolved(&mut self) {
+        (self.is_resolved, self.immediates_changed) = (true, false);
     }
 
     #[inline]
@@ -83,7 +90,7 @@ fn check_dynamic_offsets(device: &Device, group: &Group, offsets: &[u32]) -> Res
 }
 
 impl Encoder {
-    pub(super) fn set_bind_group(
+    pub(super) fn set_bind_group<const IN_RENDER_PASS: bool>(
         &mut self,
         index: u32,
         BindGroup { inner: group, device: owner }: &BindGroup,
@@ -96,18 +103,9 @@ impl Encoder {
         check_dynamic_offsets(device, group, offsets)?;
 
         let (state, recorder) = (&mut self.bind_state, &mut self.recorder);
-        state.invalidate();
-        if state.groups.len() <= index as usize {
-            state.groups.resize_with(index as usize + 1, SetGroup::default);
-        }
-        let set = &mut state.groups[index as usize];
-        set.is_set = true;
-        if !set.layout.as_ref().is_some_and(|layout| Arc::ptr_eq(layout, &group.layout)) {
-            set.layout = Some(group.layout.clone());
-        }
-        set.entries.clear();
+        state.staged.clear();
         for (entry, _, dynamic) in entries(group, offsets) {
-            set.entries.push(match entry {
+            state.staged.push(match entry {
                 Entry::Buffer { buffer, offset, size, element } => {
                     let range = recorder.range(Region::new(buffer, offset + dynamic, *size));
                     (BoundResource::Buffer(range), *element)
@@ -118,6 +116,22 @@ impl Encoder {
                 }
             });
         }
+        if IN_RENDER_PASS {
+            let uses = state.staged.iter().zip(&group.layout.entries);
+            self.pass_scope
+                .add(&recorder.list, uses.map(|(it, entry)| (it.0, Role::of(entry.ty))))?;
+        }
+
+        state.invalidate();
+        if state.groups.len() <= index as usize {
+            state.groups.resize_with(index as usize + 1, SetGroup::default);
+        }
+        let set = &mut state.groups[index as usize];
+        set.is_set = true;
+        if !set.layout.as_ref().is_some_and(|layout| Arc::ptr_eq(layout, &group.layout)) {
+            set.layout = Some(group.layout.clone());
+        }
+        std::mem::swap(&mut set.entries, &mut state.staged);
         if let Some(object) = &group.object {
             set.native = Some(BoundGroup {
                 index,

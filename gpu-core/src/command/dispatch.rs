@@ -8,11 +8,10 @@ use super::{
     scope::Role,
 };
 use crate::{
-    Binding, BindingKey, BufferSlice, BufferUsages, CommandError, ComputePipeline, Encoder, Grid,
-    Result,
-    backend::{Bound, BoundResource, BufferRange, Command, Dispatch, DispatchIndirect, Span},
+    Binding, BindingKey, BufferSlice, CommandError, ComputePipeline, Encoder, Grid, Result,
+    backend::{Bound, Command, Dispatch, DispatchIndirect},
     error::ensure,
-    pipeline::{Kernel, Variant},
+    pipeline::Kernel,
     resource::Region,
 };
 
@@ -156,14 +155,7 @@ impl Encoder {
     }
 
     fn launch_indirect(&mut self, kernel: &Kernel, arguments: Region, rule: Rule) -> Result<()> {
-        arguments.check(self.device(), BufferUsages::INDIRECT)?;
-        arguments.check_offset(4)?;
-        let (size, needed) = (arguments.size(), size_of::<DispatchIndirectArgs>() as u64);
-        ensure!(
-            size >= needed,
-            CommandError::IndirectTooSmall { buffer: arguments.label(), size, needed }
-        );
-        let arguments = BufferRange { size: needed, ..self.recorder.range(arguments) };
+        let arguments = self.indirect_arguments(arguments, size_of::<DispatchIndirectArgs>())?;
         let label = &kernel.interface.label;
         self.scope.check_also_read(label, &self.recorder, arguments, Role::Indirect)?;
 
@@ -177,39 +169,5 @@ impl Encoder {
         });
         self.recorder.push(Command::DispatchIndirect(DispatchIndirect { bound, arguments }));
         Ok(())
-    }
-
-    #[inline]
-    fn needs_variant(&self) -> bool {
-        !self.scope.fits_layout || !self.scope.widened.is_empty()
-    }
-
-    /// The scope's bindings with the kernel, or with the variant that they and a folded `grid` need.
-    fn with_pipeline(&mut self, kernel: &Kernel, grid: Option<BufferRange>) -> Result<Bound> {
-        let pipeline = self.recorder.compute_pipeline(&kernel.object);
-        let mut bound = Bound { pipeline, ..self.scope.bound };
-        if !self.needs_variant() && grid.is_none() {
-            return Ok(bound);
-        }
-        let widened = self.scope.widened.clone();
-        let key = (bound.pipeline, Variant { folded: grid.is_some(), widened });
-        bound.pipeline = match self.variants.get(&key) {
-            Some(&index) => index,
-            None => {
-                let index =
-                    self.recorder.compute_pipeline(&kernel.variant(&self.queue.device, &key.1)?);
-                self.variants.insert(key, index);
-                index
-            }
-        };
-        bound.groups = Span::default();
-        if let Some(grid) = grid {
-            let bindings = &mut self.recorder.list.bindings;
-            let start = bindings.len();
-            bindings.extend_from_within(bound.bindings.range());
-            bindings.push(BoundResource::Buffer(grid));
-            bound.bindings = Span::since(start, bindings);
-        }
-        Ok(bound)
     }
 }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Recorder, Recording, bind_state::BindState, indirect::Check, scope::Scope, scratch::Scratch,
+    Recorder, Recording, bind_state::BindState, indirect::Check, pass_scope::PassScope,
+    scope::Scope, scratch::Scratch,
 };
 use crate::{
-    CommandError, Device, Label, Queue, Result,
-    backend::{Command, Span},
+    CommandError, Device, Error, Label, Queue, Result,
+    backend::{Command, Query, Span},
     device::debug_as_label,
     error::ensure,
     pipeline::{Kernel, Variant},
@@ -36,18 +37,21 @@ use crate::{
 pub struct Encoder {
     pub(super) recorder: Recorder,
     pub(super) scratch: Scratch,
-    /// What the next dispatch binds.
+    /// What the next dispatch or draw binds.
     pub(super) scope: Scope,
     /// What the open pass has set. It lives here so that passes reuse its memory.
     pub(super) bind_state: BindState,
-    /// The pipelines that passes have set.
+    pub(super) pass_scope: PassScope,
+    /// The pipelines that compute passes have set.
     pub(super) kernels: Vec<Arc<Kernel>>,
-    /// The index of each variant, by the index of the pipeline that it is a variant of.
-    pub(super) variants: FxHashMap<(u32, Variant), u32>,
+    /// The index of each variant, by the address of the pipeline that it is a variant of.
+    pub(super) variants: FxHashMap<(usize, Variant), u32>,
     pub(super) checks: Vec<Check>,
     pub(super) open_groups: u32,
-    /// Debug groups that a pass had open when it was dropped.
-    pub(super) abandoned_groups: u32,
+    /// The queries that have been written, but not yet copied to their sets' results.
+    pub(super) written_queries: Vec<Query>,
+    /// The first error of a pass that was dropped instead of ended.
+    deferred: Option<Error>,
     pub(super) queue: Queue,
 }
 
@@ -64,7 +68,9 @@ impl Encoder {
             variants: FxHashMap::default(),
             checks: Vec::new(),
             open_groups: 0,
-            abandoned_groups: 0,
+            pass_scope: PassScope::default(),
+            written_queries: Vec::new(),
+            deferred: None,
             queue,
         }
     }
@@ -99,8 +105,12 @@ impl Encoder {
     /// Ends recording.
     pub fn finish(mut self) -> Result<CommandBuffer> {
         self.ready()?;
-        let count = self.open_groups + self.abandoned_groups;
+        self.deferred.take().map_or(Ok(()), Err)?;
+        let count = self.open_groups;
         ensure!(count == 0, CommandError::OpenDebugGroups { encoder: self.label(), count });
+        if !self.written_queries.is_empty() {
+            self.settle_queries()?;
+        }
         let report = self.insert_checks()?;
         let leases = self.scratch.upload(&self.queue)?;
         let mut recording = self.recorder.finish(self.queue.device.driver().needs, leases);
@@ -113,6 +123,13 @@ impl Encoder {
         &self.queue.device
     }
 
+    /// Keeps an error for [`finish`](Self::finish) to return.
+    pub(super) fn defer(&mut self, result: Result<()>) {
+        if let Err(error) = result {
+            self.deferred.get_or_insert(error);
+        }
+    }
+
     pub(super) fn label(&self) -> Label {
         self.recorder.list.label.clone()
     }
@@ -122,7 +139,8 @@ impl Encoder {
     pub(super) fn ready(&self) -> Result<()> {
         let list = &self.recorder.list;
         let longest = list.commands.len() | list.bindings.len() | list.bound_groups.len();
-        self.check_room(longest | list.dynamic_offsets.len() | list.immediates.len())?;
+        let longest = longest | list.dynamic_offsets.len() | list.immediates.len();
+        self.check_room(longest | list.vertex_buffers.len())?;
         self.device().driver().alive()
     }
 

@@ -10,13 +10,15 @@ use bytemuck::{Pod, Zeroable};
 
 use super::grid::FoldedGrid;
 use crate::{
-    Device, Encoder, Limits, Result, Skip, SkipReason,
+    BufferUsages, CommandError, Device, Encoder, Limits, Result, Skip, SkipReason,
     backend::{
         Bound, BoundResource, BufferRange, Command, CommandList, ComputePipelineObject, Dispatch,
-        Span,
+        DispatchIndirect, DrawIndirect, Span,
     },
+    error::ensure,
     pipeline::compile_internal,
     queue::SMALLEST_CHUNK,
+    resource::Region,
 };
 
 /// The arguments of an indirect dispatch: workgroups on each axis, or threads for
@@ -43,7 +45,16 @@ pub(super) struct Check {
 #[derive(Clone, Copy)]
 pub(super) enum Rule {
     Workgroups,
-    Threads { workgroup_size: [u32; 3] },
+    Threads {
+        workgroup_size: [u32; 3],
+    },
+    Draw {
+        indexed: bool,
+        /// How many vertices or indices it may take, and how many instances.
+        limits: [u32; 2],
+        /// Whether that may be other than 0.
+        first_instance: bool,
+    },
 }
 
 /// See `indirect.wgsl`.
@@ -58,8 +69,16 @@ struct Record {
     parameters: [u32; 4],
 }
 
+const RULE_WORKGROUPS: u32 = 0;
+const RULE_THREADS: u32 = 1;
+const RULE_DRAW: u32 = 2;
+const RULE_DRAW_INDEXED: u32 = 3;
+
 const TOO_MANY_WORKGROUPS: u32 = 1;
 const GRID_TOO_LARGE: u32 = 2;
+const ELEMENTS_OUT_OF_BOUNDS: u32 = 3;
+const INSTANCES_OUT_OF_BOUNDS: u32 = 4;
+const FIRST_INSTANCE: u32 = 5;
 const WORKGROUP_SIZE: usize = 64;
 
 /// One check reads from at most this much of a buffer, which any adapter can bind.
@@ -119,13 +138,30 @@ impl Report {
         let records = regions.flat_map(|bytes| bytes.chunks(self.stride));
         let skip = |(bytes, &(index, pipeline)): (&[u8], _)| {
             let record: Record = bytemuck::pod_read_unaligned(&bytes[..size_of::<Record>()]);
-            let (groups, limit) = (record.grid.groups, self.group_limit);
-            let reason = match record.verdict {
-                TOO_MANY_WORKGROUPS => SkipReason::TooManyWorkgroups { groups, limit },
-                GRID_TOO_LARGE => SkipReason::GridTooLarge { groups },
+            let groups @ [first, count, limit] = record.grid.groups;
+            let reason = match (record.verdict, record.rule) {
+                (TOO_MANY_WORKGROUPS, _) => {
+                    SkipReason::TooManyWorkgroups { groups, limit: self.group_limit }
+                }
+                (GRID_TOO_LARGE, _) => SkipReason::GridTooLarge { groups },
+                (ELEMENTS_OUT_OF_BOUNDS, RULE_DRAW) => {
+                    SkipReason::VerticesOutOfBounds { first, count, limit }
+                }
+                (ELEMENTS_OUT_OF_BOUNDS, _) => {
+                    SkipReason::IndicesOutOfBounds { first, count, limit }
+                }
+                (INSTANCES_OUT_OF_BOUNDS, _) => {
+                    SkipReason::InstancesOutOfBounds { first, count, limit }
+                }
+                (FIRST_INSTANCE, _) => SkipReason::FirstInstance { first },
                 _ => return None,
             };
-            let pipeline = list.compute_pipelines[pipeline as usize].label.clone();
+            let pipeline = match record.rule {
+                RULE_WORKGROUPS | RULE_THREADS => {
+                    list.compute_pipelines[pipeline as usize].label.clone()
+                }
+                _ => list.render_pipelines[pipeline as usize].label.clone(),
+            };
             Some(Skip { encoder: list.label.clone(), index, pipeline, reason })
         };
         let mut skips: Vec<_> = records.zip(&self.origins).filter_map(skip).collect();
@@ -146,7 +182,7 @@ impl Report {
 /// Checks with the same key share a dispatch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct BatchKey {
-    /// The earliest place in the list where the arguments are final.
+    /// The earliest place in the list, outside any render pass, where the arguments are final.
     position: usize,
     buffer: u32,
     window: u64,
@@ -156,8 +192,10 @@ struct BatchKey {
 fn batch_keys(list: &CommandList, checks: &[Check]) -> Vec<(BatchKey, usize)> {
     let mut final_from = vec![0; list.memories()];
     let mut keys = Vec::with_capacity(checks.len());
-    for (index, command) in list.commands.iter().enumerate() {
-        if let Some(Check { source, .. }) = checks.get(keys.len()).filter(|it| it.command == index)
+    for unit in list.units() {
+        // A render pass cannot write what it takes arguments from.
+        for Check { source, .. } in
+            checks[keys.len()..].iter().take_while(|it| it.command < unit.end)
         {
             let (buffer, window) = (source.buffer, source.offset / WINDOW);
             keys.push((
@@ -165,17 +203,35 @@ fn batch_keys(list: &CommandList, checks: &[Check]) -> Vec<(BatchKey, usize)> {
                 keys.len(),
             ));
         }
-        list.accesses(command, |access| {
-            if access.writes {
-                final_from[access.memory] = index + 1;
-            }
-        });
+        for command in &list.commands[unit.clone()] {
+            list.accesses(command, |access| {
+                if access.writes {
+                    final_from[access.memory] = unit.end;
+                }
+            });
+        }
     }
     keys.sort_unstable();
     keys
 }
 
 impl Encoder {
+    /// Checks that a slice can hold `needed` bytes of arguments, and returns those.
+    pub(super) fn indirect_arguments(
+        &mut self,
+        slice: Region,
+        needed: usize,
+    ) -> Result<BufferRange> {
+        slice.check(self.device(), BufferUsages::INDIRECT)?;
+        slice.check_offset(4)?;
+        let (size, needed) = (slice.size(), needed as u64);
+        ensure!(
+            size >= needed,
+            CommandError::IndirectTooSmall { buffer: slice.label(), size, needed }
+        );
+        Ok(BufferRange { size: needed, ..self.recorder.range(slice) })
+    }
+
     /// Adds the dispatches that check the list's indirect commands.
     pub(super) fn insert_checks(&mut self) -> Result<Option<Report>> {
         if self.checks.is_empty() {
@@ -197,6 +253,10 @@ impl Encoder {
             }
         }
 
+        for pass in &mut self.recorder.list.render_passes {
+            let shift = inserted.partition_point(|&(position, _)| position <= pass.commands.start);
+            pass.commands = pass.commands.start + shift..pass.commands.end + shift;
+        }
         let commands = &mut self.recorder.list.commands;
         // From the back, so that each command moves once.
         let mut end = commands.len();
@@ -230,8 +290,12 @@ impl Encoder {
         records.clear();
         for check in checks {
             let (rule, parameters) = match check.rule {
-                Rule::Workgroups => (0, [0; 4]),
-                Rule::Threads { workgroup_size: [x, y, z] } => (1, [x, y, z, 0]),
+                Rule::Workgroups => (RULE_WORKGROUPS, [0; 4]),
+                Rule::Threads { workgroup_size: [x, y, z] } => (RULE_THREADS, [x, y, z, 0]),
+                Rule::Draw { indexed, limits: [elements, instances], first_instance } => {
+                    let rule = if indexed { RULE_DRAW_INDEXED } else { RULE_DRAW };
+                    (rule, [elements, instances, first_instance.into(), 0])
+                }
             };
             let source_word = ((check.source.offset - start) / 4) as u32;
             records.push(Record { source_word, rule, parameters, ..Record::default() });
@@ -250,16 +314,19 @@ impl Encoder {
                 ..stored
             };
             let check = &self.checks[index];
-            let Command::DispatchIndirect(command) = &mut list.commands[check.command] else {
+            let (Command::DispatchIndirect(DispatchIndirect { bound, arguments })
+            | Command::DrawIndirect(DrawIndirect { bound, arguments, .. })) =
+                &mut list.commands[check.command]
+            else {
                 unreachable!("a check is recorded with its command");
             };
-            command.arguments = field(std::mem::offset_of!(Record, arguments), check.source.size);
+            *arguments = field(std::mem::offset_of!(Record, arguments), check.source.size);
             if let Rule::Threads { .. } = check.rule {
-                let grid = command.bound.bindings.range().end - 1;
+                let grid = bound.bindings.range().end - 1;
                 list.bindings[grid] =
                     BoundResource::Buffer(field(0, size_of::<FoldedGrid>() as u64));
             }
-            report.origins.push((index, command.bound.pipeline));
+            report.origins.push((index, bound.pipeline));
         }
         let bindings =
             Span::append(&mut list.bindings, [source, stored].map(BoundResource::Buffer));

@@ -1,7 +1,10 @@
 //! Where a list needs barriers.
 //!
 //! Commands keep their order. The planner holds what has been touched since the last barrier; a
-//! command that conflicts with any of it gets one global barrier, which clears it all.
+//! command that conflicts with any of it gets one global barrier, which clears it all. A render
+//! pass counts as one command.
+
+use std::ops::Range;
 
 use super::ranges::Ranges;
 use crate::backend::{Access, Barrier, CommandList, Stages};
@@ -10,12 +13,23 @@ pub(super) fn plan_barriers(list: &CommandList) -> Vec<Barrier> {
     if list.commands.len() < 2 {
         return Vec::new();
     }
-    let mut planner = Planner::new(list.memories());
-    let mut accesses = Vec::new();
-    for (index, command) in list.commands.iter().enumerate() {
+    plan(list.memories(), list.units(), |index, accesses| {
+        list.accesses(&list.commands[index], |access| accesses.push(access));
+    })
+}
+
+/// Plans `units` of commands, whose accesses `collect` appends.
+#[inline]
+fn plan(
+    memories: usize,
+    units: impl Iterator<Item = Range<usize>>,
+    collect: impl Fn(usize, &mut Vec<Access>),
+) -> Vec<Barrier> {
+    let (mut planner, mut accesses) = (Planner::new(memories), Vec::new());
+    for unit in units {
         accesses.clear();
-        list.accesses(command, |access| accesses.push(access));
-        planner.add(index as u32, &accesses);
+        unit.clone().for_each(|index| collect(index, &mut accesses));
+        planner.add(unit.start as u32, &accesses);
     }
     planner.barriers
 }

@@ -9,8 +9,8 @@ use super::{indirect::Report, plan::plan_barriers};
 use crate::{
     backend::{
         self, BindGroupObject, BufferObject, BufferRange, Command, CommandList,
-        ComputePipelineObject, History, Needs, Pitch, SamplerObject, TextureObject, TextureRegion,
-        TextureViewObject,
+        ComputePipelineObject, History, Needs, Pitch, QuerySetObject, SamplerObject, TextureObject,
+        TextureRegion, TextureViewObject,
     },
     queue::Lease,
     resource::{Region, Texels},
@@ -84,6 +84,10 @@ impl Recorder {
 
     pub fn sampler(&mut self, sampler: &Arc<SamplerObject>) -> u32 {
         self.indices.of(sampler, &mut self.list.samplers)
+    }
+
+    pub fn query_set(&mut self, set: &Arc<QuerySetObject>) -> u32 {
+        self.indices.of(set, &mut self.list.query_sets)
     }
 
     pub fn texels(&mut self, Texels { texture, area }: Texels) -> u32 {

@@ -17,6 +17,10 @@ pub(super) enum Role {
     WriteOnlyStorage,
     Sampled,
     Indirect,
+    Vertices,
+    Indices,
+    Attachment,
+    ReadOnlyAttachment,
 }
 
 impl Role {
@@ -36,7 +40,7 @@ impl Role {
 
     #[inline]
     pub fn is_writable(self) -> bool {
-        matches!(self, Self::Storage | Self::WriteOnlyStorage)
+        matches!(self, Self::Storage | Self::WriteOnlyStorage | Self::Attachment)
     }
 
     pub fn name(self) -> &'static str {
@@ -47,6 +51,10 @@ impl Role {
             Self::WriteOnlyStorage => "write-only storage",
             Self::Sampled => "a sampled texture",
             Self::Indirect => "indirect arguments",
+            Self::Vertices => "vertices",
+            Self::Indices => "indices",
+            Self::Attachment => "an attachment",
+            Self::ReadOnlyAttachment => "a read-only attachment",
         }
     }
 }

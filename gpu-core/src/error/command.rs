@@ -62,6 +62,14 @@ pub enum SkipReason {
     TooManyWorkgroups { groups: [u32; 3], limit: u32 },
     #[error("{groups:?} workgroups, where the most in all is 2^32 - 1")]
     GridTooLarge { groups: [u32; 3] },
+    #[error("{count} vertices from {first}, where the buffers hold {limit}")]
+    VerticesOutOfBounds { first: u32, count: u32, limit: u32 },
+    #[error("{count} indices from {first}, where the index buffer holds {limit}")]
+    IndicesOutOfBounds { first: u32, count: u32, limit: u32 },
+    #[error("{count} instances from {first}, where the buffers hold {limit}")]
+    InstancesOutOfBounds { first: u32, count: u32, limit: u32 },
+    #[error("first instance {first}, where the device lacks INDIRECT_FIRST_INSTANCE")]
+    FirstInstance { first: u32 },
 }
 
 impl fmt::Display for Skip {

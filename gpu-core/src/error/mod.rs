@@ -9,6 +9,8 @@ mod buffer;
 mod command;
 mod device;
 mod pipeline;
+mod query;
+mod render;
 mod texture;
 
 use std::{fmt, sync::Arc};
@@ -18,6 +20,8 @@ pub use buffer::BufferError;
 pub use command::{CommandError, Skip, SkipReason};
 pub use device::DeviceError;
 pub use pipeline::{PipelineError, ShaderError};
+pub use query::QueryError;
+pub use render::{AttachmentError, RenderPassError, RenderPipelineError};
 pub use texture::{CopyError, TextureError};
 
 /// The result of a call to this library.
@@ -45,6 +49,14 @@ pub enum Error {
     Binding(#[from] BindingError),
     #[error(transparent)]
     Command(#[from] CommandError),
+    #[error(transparent)]
+    RenderPipeline(#[from] RenderPipelineError),
+    #[error(transparent)]
+    Attachment(#[from] AttachmentError),
+    #[error(transparent)]
+    RenderPass(#[from] RenderPassError),
+    #[error(transparent)]
+    Query(#[from] QueryError),
 }
 
 /// Prints the message, since `main` and `unwrap` show an error through `Debug`.

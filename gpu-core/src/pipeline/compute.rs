@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use naga::ShaderStage;
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 
-use super::{Interface, Layout};
+use super::{Interface, Layout, Program, Variants, stage::Stage};
 use crate::{
-    BindGroupLayout, BindingLocation, BindingType, BufferBindingType, Capabilities, Device, Guard,
-    Label, Limits, PipelineError, PipelineLayout, Result, ShaderModule, ShaderStages,
-    backend::{self, ComputePipelineObject, Slot},
+    BindGroupLayout, Capabilities, Device, Guard, Label, Limits, PipelineError, PipelineLayout,
+    Result, ShaderModule, ShaderStages,
+    backend::{self, CommandList, ComputePipelineObject, Slot},
     device::debug_as_label,
     error::ensure,
     shader::{EntryPoint, Rewrites},
@@ -82,7 +80,7 @@ impl Device {
         &self,
         descriptor: &ComputePipelineDescriptor,
     ) -> Result<ComputePipeline> {
-        self.compile_compute(descriptor, true)
+        self.compute_job(descriptor, true)()
     }
 
     /// Starts compiling a pipeline on another thread, at once. Many can compile in parallel.
@@ -90,23 +88,7 @@ impl Device {
         &self,
         descriptor: &ComputePipelineDescriptor,
     ) -> impl Future<Output = Result<ComputePipeline>> + Send + use<> {
-        let (device, label) = (self.clone(), descriptor.label.to_owned());
-        let (module, layout) = (descriptor.module.clone(), descriptor.layout.cloned());
-        let entry_point = descriptor.entry_point.map(str::to_owned);
-        let overrides: Vec<_> =
-            descriptor.overrides.iter().map(|&(name, value)| (name.to_owned(), value)).collect();
-        blocking::unblock(move || {
-            device.create_compute_pipeline(&ComputePipelineDescriptor {
-                label: &label,
-                module: &module,
-                entry_point: entry_point.as_deref(),
-                layout: layout.as_ref(),
-                overrides: &overrides
-                    .iter()
-                    .map(|(name, value)| (&**name, *value))
-                    .collect::<Vec<_>>(),
-            })
-        })
+        blocking::unblock(self.compute_job(descriptor, true))
     }
 
     /// A compute pipeline without guards or run-time checks in its shader.
@@ -120,20 +102,29 @@ impl Device {
         &self,
         descriptor: &ComputePipelineDescriptor,
     ) -> Result<ComputePipeline> {
-        self.compile_compute(descriptor, false)
+        self.compute_job(descriptor, false)()
+    }
+
+    fn compute_job(
+        &self,
+        descriptor: &ComputePipelineDescriptor,
+        guarded: bool,
+    ) -> impl FnOnce() -> Result<ComputePipeline> + Send + use<> {
+        let stage = Stage::new(descriptor.module, descriptor.entry_point, descriptor.overrides);
+        let (device, label, layout) =
+            (self.clone(), descriptor.label.to_owned(), descriptor.layout.cloned());
+        move || device.compile_compute(&label, &stage, layout.as_ref(), guarded)
     }
 
     fn compile_compute(
         &self,
-        descriptor: &ComputePipelineDescriptor,
+        label: &str,
+        stage: &Stage,
+        layout: Option<&PipelineLayout>,
         guarded: bool,
     ) -> Result<ComputePipeline> {
-        let ComputePipelineDescriptor { label, module, entry_point, layout, overrides } =
-            *descriptor;
         self.require(Capabilities::COMPUTE, "a compute pipeline")?;
-        self.driver().id.owns(module.device.driver().id, "shader", &module.inner.label)?;
-        let entry_point =
-            EntryPoint::new(label, &module.inner, ShaderStage::Compute, entry_point, overrides)?;
+        let entry_point = stage.resolve(self, label, ShaderStage::Compute)?;
         let label = entry_point.pipeline.clone();
         check_workgroup(&label, &entry_point, self.limits())?;
         let interface = Interface::new(self, label, entry_point.reflect()?, layout)?;
@@ -141,7 +132,7 @@ impl Device {
         let shader = entry_point.lower(&Rewrites::default(), guarded)?;
         let object =
             compile(self, &interface.label, &interface.layout, &interface.slots(), &shader)?;
-        let (variants, guards) = (Mutex::default(), shader.guards);
+        let (variants, guards) = (Variants::default(), shader.guards);
         let kernel = Kernel { object, variants, interface, entry_point, guarded, guards };
         Ok(ComputePipeline { kernel: Arc::new(kernel), device: self.clone() })
     }
@@ -167,61 +158,46 @@ fn check_workgroup(label: &Label, entry_point: &EntryPoint, limits: &Limits) -> 
 }
 
 pub(crate) struct Kernel {
-    /// The shader as written, with the interface's layout.
     pub object: Arc<ComputePipelineObject>,
-    variants: Mutex<FxHashMap<Variant, Arc<ComputePipelineObject>>>,
+    variants: Variants<dyn backend::ComputePipeline>,
     pub interface: Interface,
     pub entry_point: EntryPoint,
     guarded: bool,
     guards: Vec<Guard>,
 }
 
-/// Another compilation of a kernel. Its layout has exactly its slots, so it takes no bind groups.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Variant {
-    /// Whether it runs a folded grid, whose true size is one more binding at the end.
-    pub folded: bool,
-    /// Read-only storage bindings to declare writable, for a backend that needs widening.
-    pub widened: Vec<BindingLocation>,
-}
+impl Program for Kernel {
+    type Raw = dyn backend::ComputePipeline;
+    const REWRITTEN: ShaderStages = ShaderStages::COMPUTE;
 
-impl Kernel {
-    /// Compiles a variant when it is first needed.
-    pub fn variant(
+    #[inline]
+    fn table(list: &mut CommandList) -> &mut Vec<Arc<ComputePipelineObject>> {
+        &mut list.compute_pipelines
+    }
+
+    fn interface(&self) -> &Interface {
+        &self.interface
+    }
+
+    #[inline]
+    fn object(&self) -> &Arc<ComputePipelineObject> {
+        &self.object
+    }
+
+    fn variants(&self) -> &Variants<Self::Raw> {
+        &self.variants
+    }
+
+    fn compile(
         &self,
         device: &Device,
-        variant: &Variant,
+        layout: &Layout,
+        slots: &[Slot],
+        rewrites: &Rewrites,
     ) -> Result<Arc<ComputePipelineObject>> {
-        let mut variants = self.variants.lock();
-        if let Some(object) = variants.get(variant) {
-            return Ok(object.clone());
-        }
-        let mut slots = self.interface.slots();
-        for slot in slots.iter_mut().filter(|slot| variant.widened.contains(&slot.location)) {
-            slot.ty = BufferBindingType::Storage.into();
-        }
-        let fold = variant.folded.then(|| free_location(&slots));
-        slots.extend(fold.map(|location| Slot {
-            location,
-            ty: BindingType::from(BufferBindingType::Uniform),
-            stages: ShaderStages::COMPUTE,
-            writes: false,
-        }));
-
-        let Interface { label, layout, .. } = &self.interface;
-        let layout = Layout::automatic(device, label, &slots, layout.immediate_size)?;
-        let shader =
-            self.entry_point.lower(&Rewrites { fold, widen: &variant.widened }, self.guarded)?;
-        let object = compile(device, label, &layout, &slots, &shader)?;
-        variants.insert(variant.clone(), object.clone());
-        Ok(object)
+        let shader = self.entry_point.lower(rewrites, self.guarded)?;
+        compile(device, &self.interface.label, layout, slots, &shader)
     }
-}
-
-/// The first binding of group 0 that `slots`, which are in order, leave free.
-fn free_location(slots: &[Slot]) -> BindingLocation {
-    let at = |binding| BindingLocation { group: 0, binding };
-    at((0..).zip(slots).take_while(|&(binding, slot)| slot.location == at(binding)).count() as u32)
 }
 
 fn compile(

@@ -3,9 +3,22 @@
 mod compute;
 mod interface;
 mod layout;
+mod output;
+mod render;
+mod stage;
+mod targets;
+mod variant;
+mod vertex;
 
 pub use compute::{ComputePipeline, ComputePipelineDescriptor};
-pub(crate) use compute::{Kernel, Variant, compile_internal};
+pub(crate) use compute::{Kernel, compile_internal};
 pub(crate) use interface::Interface;
 pub(crate) use layout::Layout;
 pub use layout::{PipelineLayout, PipelineLayoutDescriptor};
+pub(crate) use render::RenderProgram;
+pub use render::{
+    FragmentState, RenderPipeline, RenderPipelineDescriptor, VertexBufferLayout, VertexState,
+    vertex_attributes,
+};
+pub(crate) use targets::Targets;
+pub(crate) use variant::{Program, Variant, Variants};

@@ -52,7 +52,7 @@ impl Queues {
     pub fn new(driver: &Arc<Driver>, info: &AdapterInfo) -> Self {
         use BufferUsages as Usages;
         let readbacks = Pool::new("readback", Usages::MAP_READ, SPARE_MEMORY);
-        let scratch = Usages::COPY_SRC | Usages::UNIFORM | Usages::INDIRECT;
+        let scratch = Usages::COPY_SRC | Usages::UNIFORM | Usages::INDIRECT | Usages::QUERY_RESOLVE;
         Self {
             alarms: QueueKind::ALL.map(|queue| Alarm::new(driver, queue)),
             schedule: Mutex::new(Schedule::new(driver, &readbacks)),

@@ -33,7 +33,7 @@ pub struct BufferDescriptor<'a> {
 #[derive(Clone)]
 pub struct Buffer<T = u8> {
     pub(crate) object: Arc<BufferObject>,
-    element: Element,
+    pub(crate) element: Element,
     marker: PhantomData<fn() -> T>,
     pub(crate) device: Device,
 }

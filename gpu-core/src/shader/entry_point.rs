@@ -10,7 +10,7 @@ use naga::{
     },
 };
 
-use super::{Module, Reflection, fold::fold, guard::guard};
+use super::{Module, Reflection, StageIo, depth_range::clamp_depth, fold::fold, guard::guard};
 use crate::{BindingLocation, Label, PipelineError, Result, backend, error::ensure};
 
 pub(crate) struct EntryPoint {
@@ -28,8 +28,9 @@ pub(crate) struct EntryPoint {
 /// How a variant of a pipeline differs from the shader as written.
 #[derive(Default)]
 pub(crate) struct Rewrites<'a> {
-    /// Read the true grid from a uniform here.
-    pub fold: Option<BindingLocation>,
+    /// Where a compute shader reads the true size of a folded grid, or a fragment shader the range to
+    /// which it clamps the depth that it writes.
+    pub uniform: Option<BindingLocation>,
     /// Declare these storage bindings `read_write`.
     pub widen: &'a [BindingLocation],
 }
@@ -77,6 +78,11 @@ impl EntryPoint {
         Reflection::new(&self.pipeline, &self.module, self.index)
     }
 
+    /// Its inputs and its outputs.
+    pub fn io(&self) -> [StageIo; 2] {
+        StageIo::of(&self.ir)
+    }
+
     /// The shader that a backend compiles.
     pub fn lower(&self, rewrites: &Rewrites, guarded: bool) -> Result<backend::Shader> {
         self.module.stack.run(|| self.rewritten(rewrites, guarded))
@@ -92,8 +98,10 @@ impl EntryPoint {
                 *access |= StorageAccess::STORE;
             }
         }
-        if let Some(BindingLocation { group, binding }) = rewrites.fold {
-            fold(&mut module, naga::ResourceBinding { group, binding });
+        match (rewrites.uniform, module.entry_points[0].stage) {
+            (Some(location), ShaderStage::Compute) => fold(&mut module, location.into()),
+            (Some(location), _) => clamp_depth(&mut module, location.into()),
+            (None, _) => {}
         }
         let guards = if guarded { guard(&mut module, &self.module.source) } else { Vec::new() };
         let info = self.module.validate(&module)?;

@@ -1,5 +1,6 @@
 //! From WGSL to one guarded entry point.
 
+mod depth_range;
 mod entry_point;
 mod fold;
 mod guard;
@@ -11,6 +12,7 @@ mod reflect;
 mod rewrite;
 mod shape;
 mod source;
+mod stage_io;
 mod structure;
 
 pub(crate) use entry_point::{EntryPoint, Rewrites};
@@ -21,3 +23,4 @@ pub use module::ShaderModule;
 pub(crate) use reflect::{Reflection, Variable};
 pub(crate) use shape::Shape;
 pub(crate) use source::Stack;
+pub(crate) use stage_io::{StageIo, Varying};

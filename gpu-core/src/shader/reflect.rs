@@ -7,9 +7,9 @@ use naga::{
 
 use super::{Module, Shape, shape::Shapes};
 use crate::{
-    BindingLocation, BindingType, BufferBindingType, Label, PipelineError, Result,
-    SamplerBindingType, ShaderStages, StorageTextureAccess, TextureSampleType,
-    TextureViewDimension, backend::Slot,
+    BindingLocation, BindingType, BufferBindingType, Label, PipelineError, RenderPipelineError,
+    Result, SamplerBindingType, ShaderStages, StorageTextureAccess, TextureSampleType,
+    TextureViewDimension, backend::Slot, error::ensure,
 };
 
 pub(crate) struct Reflection {
@@ -90,6 +90,33 @@ impl Reflection {
         Ok(found)
     }
 
+    /// Adds what another stage of the pipeline binds. A binding of both goes by its name in this one.
+    pub fn merge(&mut self, pipeline: &Label, other: Self) -> Result<()> {
+        self.unused.extend(other.unused);
+        self.sampled.extend(other.sampled);
+        for new in other.variables {
+            let location = new.slot.location;
+            match self.variables.binary_search_by_key(&location, |it| it.slot.location) {
+                Ok(index) => {
+                    self.unused.push((new.name.clone(), Some(location)));
+                    self.variables[index].merge(pipeline, new)?;
+                }
+                Err(index) => self.variables.insert(index, new),
+            }
+        }
+        match (&mut self.immediates, other.immediates) {
+            (Some(own), Some(new)) => {
+                self.unused.push((new.name, None));
+                own.words |= new.words;
+                if new.shape.size > own.shape.size {
+                    own.shape = new.shape;
+                }
+            }
+            (own, new) => *own = own.take().or(new),
+        }
+        Ok(())
+    }
+
     pub fn variable(&self, location: BindingLocation) -> Option<&Variable> {
         let found = self.variables.binary_search_by_key(&location, |it| it.slot.location);
         found.ok().map(|index| &self.variables[index])
@@ -98,6 +125,28 @@ impl Reflection {
     /// Bytes of immediates that a layout needs.
     pub fn immediate_size(&self) -> u32 {
         self.immediates.as_ref().map_or(0, |it| it.shape.size.next_multiple_of(4) as u32)
+    }
+}
+
+impl Variable {
+    /// Takes on the stricter needs of another stage's variable for the same binding.
+    fn merge(&mut self, pipeline: &Label, other: Self) -> Result<()> {
+        ensure!(
+            self.slot.ty.as_declared() == other.slot.ty.as_declared(),
+            RenderPipelineError::BindingMismatch {
+                pipeline: pipeline.clone(),
+                variable: other.name
+            }
+        );
+        self.slot.stages |= other.slot.stages;
+        self.slot.writes |= other.slot.writes;
+        let filterable = TextureSampleType::Float { filterable: true };
+        if other.shape.size > self.shape.size
+            || matches!(other.slot.ty, BindingType::Texture { sample_type, .. } if sample_type == filterable)
+        {
+            (self.slot.ty, self.shape) = (other.slot.ty, other.shape);
+        }
+        Ok(())
     }
 }
 

@@ -45,7 +45,7 @@ pub(crate) struct Prepared<'a> {
 }
 
 /// The stack that compiling one shader may take.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Stack(usize);
 
 impl Stack {

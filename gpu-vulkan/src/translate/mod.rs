@@ -3,17 +3,19 @@
 //! Every `unsafe` block in these modules records into a command buffer that is being recorded by
 //! this thread, with arguments that the front end has validated and objects that it keeps alive.
 
+mod query;
+mod render;
 mod transfer;
 
-use std::sync::Arc;
+use std::{any::Any, sync::Arc};
 
 use ash::{
     ext::debug_utils::Device as DebugUtils,
     vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage},
 };
 use gpu_core::backend::{
-    Bound, BoundResource, BufferRange, Command, CommandList, Dispatch, DispatchIndirect, Result,
-    Stages, downcast,
+    Bound, BoundResource, BufferRange, Command, CommandList, Dispatch, DispatchIndirect, DrawState,
+    Result, Stages, downcast,
 };
 use smallvec::SmallVec;
 
@@ -35,10 +37,20 @@ pub fn translate(
     sets: &mut DescriptorArena,
 ) -> Result<()> {
     let (list, range) = (piece.list, piece.commands.clone());
-    let mut translator =
-        Translator { device, list, commands, sets, bound: None, descriptors: SmallVec::new() };
+    let mut translator = Translator {
+        device,
+        list,
+        commands,
+        sets,
+        bound: None,
+        state: None,
+        descriptors: SmallVec::new(),
+    };
     if range.start == 0 {
         translator.start();
+    }
+    if let Some(pass) = list.open_pass(range.start) {
+        translator.resume_pass(pass)?;
     }
     let passed = list.barriers.partition_point(|barrier| (barrier.before as usize) < range.start);
     let mut barriers = list.barriers[passed..].iter().peekable();
@@ -47,6 +59,9 @@ pub fn translate(
             translator.barrier(writes(barrier.from), scope(barrier.to));
         }
         translator.command(&list.commands[index])?;
+    }
+    if list.open_pass(range.end).is_some() {
+        translator.end_pass();
     }
     if range.end == list.commands.len() {
         translator.end();
@@ -61,6 +76,7 @@ struct Translator<'a> {
     sets: &'a mut DescriptorArena,
     /// What the command buffer has bound.
     bound: Option<(Bound, &'a Pipeline)>,
+    state: Option<&'a DrawState>,
     descriptors: SmallVec<[Descriptor; 16]>,
 }
 
@@ -83,19 +99,31 @@ impl<'a> Translator<'a> {
 
     #[inline]
     fn command(&mut self, command: &Command) -> Result<()> {
-        let (device, commands) = (&self.device.raw, self.commands);
+        let (device, commands, list) = (&self.device.raw, self.commands, self.list);
         match *command {
             Command::Dispatch(Dispatch { bound, workgroups: [x, y, z] }) => {
-                self.bind(bound)?;
+                self.bind(bound, |index| &*list.compute_pipelines[index].raw)?;
                 // SAFETY: see the module's docs.
                 unsafe { device.cmd_dispatch(commands, x, y, z) }
             }
             Command::DispatchIndirect(DispatchIndirect { bound, arguments }) => {
-                self.bind(bound)?;
+                self.bind(bound, |index| &*list.compute_pipelines[index].raw)?;
                 // SAFETY: see the module's docs. An earlier command has checked the counts.
                 unsafe {
                     device.cmd_dispatch_indirect(commands, self.buffer(arguments), arguments.offset)
                 }
+            }
+            Command::BeginRenderPass(pass) => {
+                self.begin_pass(&list.render_passes[pass as usize])?
+            }
+            Command::EndRenderPass => self.end_pass(),
+            Command::Draw(ref draw) => self.draw(draw)?,
+            Command::DrawIndirect(ref draw) => self.draw_indirect(draw)?,
+            Command::BeginOcclusionQuery(query) => self.begin_query(query),
+            Command::EndOcclusionQuery(query) => self.end_query(query),
+            Command::WriteTimestamp(query) => self.write_timestamp(query),
+            Command::ResolveQueries { first, destination } => {
+                self.resolve_queries(first, destination)
             }
             Command::CopyBuffer { source, destination } => self.copy_buffer(source, destination),
             Command::ClearBuffer(range) => self.clear(range),
@@ -148,15 +176,14 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// Binds what has changed since the last command.
+    /// Binds what has changed since the last command, with a pipeline from `table`.
     #[inline]
-    fn bind(&mut self, bound: Bound) -> Result<()> {
+    fn bind(&mut self, bound: Bound, table: impl FnOnce(usize) -> &'a dyn Any) -> Result<()> {
         let (device, commands, list) = (&self.device.raw, self.commands, self.list);
         let (old, pipeline) = match self.bound {
             Some((old, pipeline)) if old.pipeline == bound.pipeline => (old, pipeline),
             _ => {
-                let pipeline: &Pipeline =
-                    downcast(&*list.compute_pipelines[bound.pipeline as usize].raw);
+                let pipeline: &Pipeline = downcast(table(bound.pipeline as usize));
                 // SAFETY: see the module's docs.
                 unsafe {
                     device.cmd_bind_pipeline(

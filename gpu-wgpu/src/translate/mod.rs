@@ -1,5 +1,6 @@
 //! From a command list to wgpu's commands.
 
+mod render;
 mod transfer;
 
 use gpu_core::backend::{
@@ -13,11 +14,12 @@ use smallvec::SmallVec;
 use crate::{
     bind_group::{self, BindGroup},
     buffer::Buffer,
-    pipeline::{ComputePipeline, GroupLayouts},
+    pipeline::{GroupLayouts, Pipeline},
 };
 
-/// The bind groups made for a list's given bindings, by pipeline, group and contents.
-pub type GivenGroups = FxHashMap<(u32, u32, SmallVec<[BoundResource; 4]>), wgpu::BindGroup>;
+/// The bind groups made for a list's given bindings, by the address of the pipeline's layouts, the
+/// group and the contents.
+pub type GivenGroups = FxHashMap<(usize, u32, SmallVec<[BoundResource; 4]>), wgpu::BindGroup>;
 
 /// wgpu cannot submit commands twice, so a replay keeps only its bind groups.
 #[derive(Default)]
@@ -63,7 +65,44 @@ macro_rules! labelled {
     )*};
 }
 
-labelled!(wgpu::CommandEncoder, wgpu::ComputePass<'_>);
+labelled!(wgpu::CommandEncoder, wgpu::ComputePass<'_>, wgpu::RenderPass<'_>);
+
+/// The calls that compute and render passes share.
+trait Pass {
+    type Pipeline;
+    fn pipeline(list: &CommandList, index: u32) -> (&Pipeline<Self::Pipeline>, &[Slot]);
+    fn use_pipeline(&mut self, pipeline: &Self::Pipeline);
+    fn use_group(&mut self, index: u32, group: &wgpu::BindGroup, offsets: &[u32]);
+    fn use_immediates(&mut self, bytes: &[u8]);
+}
+
+macro_rules! pass {
+    ($pass:ident, $pipeline:ident, $table:ident) => {
+        impl Pass for wgpu::$pass<'_> {
+            type Pipeline = wgpu::$pipeline;
+
+            fn pipeline(list: &CommandList, index: u32) -> (&Pipeline<Self::Pipeline>, &[Slot]) {
+                let object = &list.$table[index as usize];
+                (downcast(&*object.raw), &object.slots)
+            }
+
+            fn use_pipeline(&mut self, pipeline: &Self::Pipeline) {
+                self.set_pipeline(pipeline);
+            }
+
+            fn use_group(&mut self, index: u32, group: &wgpu::BindGroup, offsets: &[u32]) {
+                self.set_bind_group(index, group, offsets);
+            }
+
+            fn use_immediates(&mut self, bytes: &[u8]) {
+                self.set_immediates(0, bytes);
+            }
+        }
+    };
+}
+
+pass!(ComputePass, ComputePipeline, compute_pipelines);
+pass!(RenderPass, RenderPipeline, render_pipelines);
 
 impl<'a> Translator<'a> {
     pub fn new(
@@ -80,7 +119,7 @@ impl<'a> Translator<'a> {
         self.commands.len()
     }
 
-    /// Records up to `count` more commands.
+    /// Records up to `count` more commands, and the rest of a render pass that they end in.
     pub fn translate(&mut self, encoder: &mut wgpu::CommandEncoder, count: usize) {
         let stop = self.remaining().saturating_sub(count);
         while self.remaining() > stop {
@@ -90,6 +129,8 @@ impl<'a> Translator<'a> {
                 self.run(&mut pass, stop, |this, pass, command| {
                     this.dispatch(pass, command, &mut bound)
                 });
+            } else if let Command::BeginRenderPass(pass) = self.commands[0] {
+                self.render_pass(encoder, &self.list.render_passes[pass as usize]);
             } else {
                 self.run(encoder, stop, |this, encoder, command| this.transfer(encoder, command));
             }
@@ -149,21 +190,20 @@ impl<'a> Translator<'a> {
     }
 
     /// Binds what has changed since the `old` command.
-    fn bind(&mut self, pass: &mut wgpu::ComputePass, bound: Bound, old: Option<Bound>) {
-        let object = &self.list.compute_pipelines[bound.pipeline as usize];
-        let pipeline: &ComputePipeline = downcast(&*object.raw);
+    fn bind<P: Pass>(&mut self, pass: &mut P, bound: Bound, old: Option<Bound>) {
+        let (pipeline, slots) = P::pipeline(self.list, bound.pipeline);
         let old = old.filter(|old| old.pipeline == bound.pipeline);
         if old.is_none() {
-            pass.set_pipeline(&pipeline.raw);
+            pass.use_pipeline(&pipeline.raw);
         }
         if old.is_none_or(|old| (old.bindings, old.groups) != (bound.bindings, bound.groups)) {
-            self.bind_groups(bound, &object.slots, &pipeline.groups, |index, group, offsets| {
-                pass.set_bind_group(index, group, offsets);
+            self.bind_groups(bound, slots, &pipeline.groups, |index, group, offsets| {
+                pass.use_group(index, group, offsets);
             });
         }
         if !bound.immediates.is_empty() && old.is_none_or(|old| old.immediates != bound.immediates)
         {
-            pass.set_immediates(0, bound.immediates.of(&self.list.immediates));
+            pass.use_immediates(bound.immediates.of(&self.list.immediates));
         }
     }
 
@@ -187,7 +227,8 @@ impl<'a> Translator<'a> {
             let Some(layout) = layout else { continue };
             let members = slots.iter().zip(bound.bindings.of(&list.bindings));
             let members = members.filter(|(slot, _)| slot.location.group == index);
-            let key = (bound.pipeline, index, members.clone().map(|(_, it)| *it).collect());
+            let key =
+                (layouts.as_ptr().addr(), index, members.clone().map(|(_, it)| *it).collect());
             let entries = members.map(|(slot, &resource)| BindGroupEntry {
                 binding: slot.location.binding,
                 resource: raw_resource(list, resource),

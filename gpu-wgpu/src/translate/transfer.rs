@@ -1,4 +1,4 @@
-//! Copies and clears.
+//! Copies, clears and the other commands that belong to no pass.
 
 use gpu_core::{
     Extent3d,
@@ -6,7 +6,7 @@ use gpu_core::{
 };
 
 use super::Translator;
-use crate::texture::Texture;
+use crate::{query::QuerySet, texture::Texture};
 
 impl<'a> Translator<'a> {
     /// Records a command that belongs to no pass, and says whether it was one.
@@ -36,11 +36,28 @@ impl<'a> Translator<'a> {
                 let (texels, size) = self.texels(source);
                 encoder.copy_texture_to_texture(texels, self.texels(destination).0, size);
             }
+            Command::WriteTimestamp(query) => {
+                encoder.write_timestamp(self.query_set(query.set), query.index)
+            }
+            Command::ResolveQueries { first, destination: to } => {
+                let queries =
+                    first.index..first.index + (to.size / u64::from(wgpu::QUERY_SIZE)) as u32;
+                encoder.resolve_query_set(
+                    self.query_set(first.set),
+                    queries,
+                    self.buffer(to),
+                    to.offset,
+                );
+            }
             // wgpu zeroes its own textures.
             Command::InitTexture(_) => {}
             _ => return false,
         }
         true
+    }
+
+    pub(super) fn query_set(&self, set: u32) -> &'a wgpu::QuerySet {
+        &downcast::<QuerySet>(&*self.list.query_sets[set as usize].raw).0
     }
 
     fn rows(&self, range: BufferRange, pitch: Pitch) -> wgpu::TexelCopyBufferInfo<'a> {

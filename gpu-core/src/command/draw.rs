@@ -1,0 +1,278 @@
+//! Draws, and the buffers that they take vertices and indices from.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+use smallvec::SmallVec;
+
+use super::{
+    Recorder,
+    indirect::{Check, Rule},
+    scope::Role,
+};
+use crate::{
+    BufferSlice, Capabilities, CommandError, DrawIndexedIndirectArgs, DrawIndirectArgs,
+    IndexFormat, Label, RenderPass, RenderPassError as Error, Result, VertexStepMode,
+    backend::{Bound, BufferRange, Command, Draw, DrawIndirect, DrawState, Span, VertexBuffer},
+    error::ensure,
+    pipeline::RenderProgram,
+    resource::Region,
+};
+
+/// The vertex and index buffers that a pass has set.
+#[derive(Default)]
+pub(super) struct Geometry {
+    vertex_buffers: SmallVec<[Option<BufferRange>; 4]>,
+    pub indices: Option<(BufferRange, IndexFormat)>,
+    /// The outcome of the last check, until the pipeline or a vertex buffer changes.
+    resolved: Option<Resolved>,
+}
+
+#[derive(Clone, Copy)]
+struct Resolved {
+    vertex_buffers: Span<VertexBuffer>,
+    /// How many vertices the buffers hold, and how many instances.
+    limits: [u32; 2],
+}
+
+/// An empty range cannot be bound. Nothing is read from it either, so any other will do.
+fn bindable(recorder: &Recorder, range: BufferRange) -> BufferRange {
+    match range.size {
+        0 => BufferRange { offset: 0, size: recorder.region(range).buffer.padded_size(), ..range },
+        _ => range,
+    }
+}
+
+impl Geometry {
+    pub fn invalidate(&mut self) {
+        self.resolved = None;
+    }
+
+    pub fn set_vertex_buffer(&mut self, slot: u32, range: BufferRange) {
+        if self.vertex_buffers.len() <= slot as usize {
+            self.vertex_buffers.resize(slot as usize + 1, None);
+        }
+        if self.vertex_buffers[slot as usize].replace(range) != Some(range) {
+            self.invalidate();
+        }
+    }
+
+    fn resolve(&mut self, recorder: &mut Recorder, program: &RenderProgram) -> Result<Resolved> {
+        let (start, mut limits) = (recorder.list.vertex_buffers.len(), [u32::MAX; 2]);
+        for (slot, layout) in (0..).zip(&program.state().vertex_buffers) {
+            let Some(layout) = layout else { continue };
+            let Some(&Some(range)) = self.vertex_buffers.get(slot as usize) else {
+                let pipeline = program.interface.label.clone();
+                return Err(Error::VertexBufferNotSet { pipeline, slot }.into());
+            };
+            // The last element need not be a whole stride.
+            let last = layout.attributes.iter().map(|it| it.offset + it.format.size()).max();
+            let held = range.size.checked_sub(last.unwrap_or(0)).map_or(0, |rest| {
+                rest.checked_div(layout.array_stride).map_or(u64::MAX, |strides| strides + 1)
+            });
+            let limit = &mut limits[usize::from(layout.step_mode == VertexStepMode::Instance)];
+            *limit = held.min((*limit).into()) as u32;
+            let range = bindable(recorder, range);
+            recorder.list.vertex_buffers.push(VertexBuffer { slot, range });
+        }
+        let vertex_buffers = Span::since(start, &recorder.list.vertex_buffers);
+        Ok(*self.resolved.insert(Resolved { vertex_buffers, limits }))
+    }
+
+    /// The index buffer, and how many indices it holds.
+    fn resolve_indices(
+        &self,
+        recorder: &Recorder,
+        program: &RenderProgram,
+    ) -> Result<((BufferRange, IndexFormat), u32)> {
+        let (pipeline, primitive) =
+            (|| program.interface.label.clone(), &program.state().primitive);
+        let (range, found) =
+            self.indices.ok_or_else(|| Error::IndexBufferNotSet { pipeline: pipeline() })?;
+        let expected = primitive.strip_index_format;
+        ensure!(
+            !primitive.topology.is_strip() || expected == Some(found),
+            Error::StripIndexFormat { pipeline: pipeline(), expected, found }
+        );
+        let width = u64::from(found.byte_size());
+        let held = range.size / width;
+        let range = bindable(recorder, BufferRange { size: held * width, ..range });
+        Ok(((range, found), held.try_into().unwrap_or(u32::MAX)))
+    }
+}
+
+/// A draw whose state has been checked.
+struct Prepared {
+    state: DrawState,
+    /// How many vertices or indices it may take, and how many instances.
+    limits: [u32; 2],
+}
+
+impl RenderPass<'_> {
+    /// Draws each of `instances` with `vertices`, which the vertex buffers must hold.
+    pub fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) -> Result<()> {
+        self.draw_direct(false, vertices, 0, instances)
+    }
+
+    /// Draws each of `instances` with the vertices that `indices` name, each plus `base_vertex`. A
+    /// vertex past the end of its buffer gets zeros, or other values from that buffer.
+    pub fn draw_indexed(
+        &mut self,
+        indices: Range<u32>,
+        base_vertex: i32,
+        instances: Range<u32>,
+    ) -> Result<()> {
+        self.draw_direct(true, indices, base_vertex, instances)
+    }
+
+    /// Like [`draw`](Self::draw), with the [`DrawIndirectArgs`] that the start of `arguments` holds
+    /// when the pass begins, at a multiple of 4 bytes.
+    ///
+    /// Ranges that the buffers do not hold draw nothing, and so does a first instance other than 0
+    /// without [`Capabilities::INDIRECT_FIRST_INSTANCE`]. The first wait or read that covers the
+    /// submission then returns [`CommandError::IndirectSkipped`].
+    pub fn draw_indirect<'a, T: Pod>(
+        &mut self,
+        arguments: impl Into<BufferSlice<'a, T>>,
+    ) -> Result<()> {
+        self.draw_from(false, arguments.into().region())
+    }
+
+    /// Like [`draw_indirect`](Self::draw_indirect), for [`draw_indexed`](Self::draw_indexed) with
+    /// [`DrawIndexedIndirectArgs`].
+    pub fn draw_indexed_indirect<'a, T: Pod>(
+        &mut self,
+        arguments: impl Into<BufferSlice<'a, T>>,
+    ) -> Result<()> {
+        self.draw_from(true, arguments.into().region())
+    }
+
+    #[inline(always)]
+    fn draw_direct(
+        &mut self,
+        indexed: bool,
+        elements: Range<u32>,
+        base_vertex: i32,
+        instances: Range<u32>,
+    ) -> Result<()> {
+        let Prepared { state, limits } = self.prepare(indexed)?;
+        let fits = |range: &Range<u32>, limit| range.start <= range.end && range.end <= limit;
+        ensure!(
+            fits(&elements, limits[0]) && fits(&instances, limits[1]),
+            range_error(self.pipeline_label(), indexed, [elements, instances], limits)
+        );
+        if elements.is_empty() || instances.is_empty() {
+            return Ok(());
+        }
+        let (bound, state) = (self.bound()?, self.record_state(state));
+        self.pass.encoder.recorder.push(Command::Draw(Draw {
+            bound,
+            state,
+            first: elements.start,
+            count: elements.end - elements.start,
+            base_vertex,
+            first_instance: instances.start,
+            instance_count: instances.end - instances.start,
+        }));
+        Ok(())
+    }
+
+    fn draw_from(&mut self, indexed: bool, arguments: Region) -> Result<()> {
+        let Prepared { state, limits } = self.prepare(indexed)?;
+        let size = if indexed {
+            size_of::<DrawIndexedIndirectArgs>()
+        } else {
+            size_of::<DrawIndirectArgs>()
+        };
+        let arguments = self.pass.encoder.indirect_arguments(arguments, size)?;
+        let (bound, state) = (self.bound()?, self.record_state(state));
+        let encoder = &mut *self.pass.encoder;
+        encoder.use_in_pass(arguments, Role::Indirect)?;
+
+        // `insert_checks` points the arguments at what the check writes.
+        let first_instance =
+            encoder.device().capabilities().contains(Capabilities::INDIRECT_FIRST_INSTANCE);
+        let rule = Rule::Draw { indexed, limits, first_instance };
+        encoder.checks.push(Check {
+            command: encoder.recorder.list.commands.len(),
+            source: arguments,
+            rule,
+        });
+        encoder.recorder.push(Command::DrawIndirect(DrawIndirect { bound, state, arguments }));
+        Ok(())
+    }
+
+    /// Checks what the pass has set against what the pipeline needs.
+    #[inline(always)]
+    fn prepare(&mut self, indexed: bool) -> Result<Prepared> {
+        let encoder = &mut *self.pass.encoder;
+        encoder.ready()?;
+        let Some(program) = &self.program else {
+            return Err(CommandError::NoPipeline { encoder: encoder.label() }.into());
+        };
+        encoder.resolve_set(&program.interface)?;
+        let Resolved { vertex_buffers, mut limits } = match self.geometry.resolved {
+            Some(resolved) => resolved,
+            None => self.geometry.resolve(&mut encoder.recorder, program)?,
+        };
+        let mut state = DrawState { vertex_buffers, ..DrawState::default() };
+        if indexed {
+            let (indices, held) = self.geometry.resolve_indices(&encoder.recorder, program)?;
+            (state.indices, limits[0]) = (Some(indices), held);
+        }
+        Ok(Prepared { state, limits })
+    }
+
+    /// The bindings with the pipeline, or with the variant that they and the viewport need.
+    #[inline(always)]
+    fn bound(&mut self) -> Result<Bound> {
+        let encoder = &mut *self.pass.encoder;
+        let program = self.program.as_deref().expect("the draw is prepared");
+        let range = &self.raster.depth_range;
+        let uniform = match program.sets_depth && *range != [0.0, 1.0] {
+            true => Some(encoder.uniform("depth range", bytemuck::bytes_of(range))?),
+            false => None,
+        };
+        encoder.with_pipeline(program, uniform)
+    }
+
+    /// Returns the index of `state`, with the pass's raster settings.
+    #[inline(always)]
+    fn record_state(&mut self, mut state: DrawState) -> u32 {
+        let list = &mut self.pass.encoder.recorder.list;
+        state.raster = *self.recorded_raster.get_or_insert_with(|| {
+            let mut raster = self.raster;
+            // Vulkan allows an empty scissor, but no empty viewport.
+            if raster.viewport[2..].contains(&0.0) {
+                (raster.viewport, raster.scissor) = ([0.0, 0.0, 1.0, 1.0], [0; 4]);
+            }
+            push_if_new(&mut list.rasters, raster)
+        });
+        push_if_new(&mut list.draw_states, state)
+    }
+
+    fn pipeline_label(&self) -> Label {
+        self.program.as_ref().map(|program| program.interface.label.clone()).unwrap_or_default()
+    }
+}
+
+/// Appends `item` unless it equals the last one, and returns its index.
+#[inline(always)]
+fn push_if_new<T: PartialEq>(table: &mut Vec<T>, item: T) -> u32 {
+    if table.last() != Some(&item) {
+        table.push(item);
+    }
+    table.len() as u32 - 1
+}
+
+fn range_error(pipeline: Label, indexed: bool, ranges: [Range<u32>; 2], limits: [u32; 2]) -> Error {
+    if let Some(range) = ranges.iter().find(|range| range.start > range.end) {
+        return Error::ReversedRange { pipeline, range: range.clone() };
+    }
+    let ([range, instances], limit) = (ranges, limits[0]);
+    match range.end > limit {
+        true if indexed => Error::IndicesOutOfBounds { pipeline, range, limit },
+        true => Error::VerticesOutOfBounds { pipeline, range, limit },
+        false => Error::InstancesOutOfBounds { pipeline, range: instances, limit: limits[1] },
+    }
+}

@@ -1,0 +1,60 @@
+//! Choosing the compilation of a pipeline that a command runs.
+
+use std::sync::Arc;
+
+use crate::{
+    Encoder, Result,
+    backend::{Bound, BoundResource, BufferRange, Span},
+    pipeline::{Program, Variant},
+};
+
+impl Encoder {
+    #[inline]
+    pub(super) fn needs_variant(&self) -> bool {
+        !self.scope.fits_layout || !self.scope.widened.is_empty()
+    }
+
+    /// The scope's bindings with the program, or with the variant that they and a `uniform` need.
+    #[inline(always)]
+    pub(super) fn with_pipeline<P: Program>(
+        &mut self,
+        program: &P,
+        uniform: Option<BufferRange>,
+    ) -> Result<Bound> {
+        // Also for a variant, whose key is the address that this keeps from being reused.
+        let pipeline =
+            self.recorder.indices.of(program.object(), P::table(&mut self.recorder.list));
+        if self.needs_variant() || uniform.is_some() {
+            return self.with_variant(program, uniform);
+        }
+        Ok(Bound { pipeline, ..self.scope.bound })
+    }
+
+    fn with_variant<P: Program>(
+        &mut self,
+        program: &P,
+        uniform: Option<BufferRange>,
+    ) -> Result<Bound> {
+        let variant =
+            Variant { has_uniform: uniform.is_some(), widened: self.scope.widened.clone() };
+        let key = (Arc::as_ptr(program.object()).addr(), variant);
+        let pipeline = match self.variants.get(&key) {
+            Some(&index) => index,
+            None => {
+                let object = program.variant(&self.queue.device, &key.1)?;
+                let index = self.recorder.indices.of(&object, P::table(&mut self.recorder.list));
+                self.variants.insert(key, index);
+                index
+            }
+        };
+        let mut bound = Bound { pipeline, groups: Span::default(), ..self.scope.bound };
+        if let Some(uniform) = uniform {
+            let bindings = &mut self.recorder.list.bindings;
+            let start = bindings.len();
+            bindings.extend_from_within(bound.bindings.range());
+            bindings.push(BoundResource::Buffer(uniform));
+            bound.bindings = Span::since(start, bindings);
+        }
+        Ok(bound)
+    }
+}
