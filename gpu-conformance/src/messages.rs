@@ -51,6 +51,11 @@ pub fn take() -> Vec<String> {
     mem::take(&mut MESSAGES.lock())
 }
 
+/// Forgets the messages so far that contain `part`.
+pub fn excuse(part: &str) {
+    MESSAGES.lock().retain(|message| !message.contains(part));
+}
+
 /// Turns `outcome` into a failure if there have been messages.
 pub fn judge<T>(outcome: Outcome<T>) -> Outcome<T> {
     let messages = take();

@@ -8,7 +8,10 @@ use std::sync::{
 use strum::VariantArray;
 
 use super::{support::*, threads::round_trip};
-use crate::wrapper::{Call, Hooks};
+use crate::{
+    messages,
+    wrapper::{Call, Hooks},
+};
 
 pub(super) fn register(suite: &mut Suite) {
     // Listing adapters is `adapter/no_adapter`.
@@ -233,7 +236,10 @@ fn really_out_of_memory(gpu: &Gpu) -> Outcome {
     let mut held = Vec::new();
     let error = loop {
         check!(held.len() < 1 << 12, "{} buffers of {size} bytes all fitted", held.len());
-        match gpu.step(held.len(), || Ok(gpu.buffer::<u8>(size)))? {
+        // Some drivers also log the refusal.
+        let create =
+            || Ok(gpu.buffer::<u8>(size).inspect_err(|_| messages::excuse("VK_ERROR_OUT_OF_")));
+        match gpu.step(held.len(), create)? {
             Ok(buffer) => held.push(buffer),
             Err(error) => break error,
         }

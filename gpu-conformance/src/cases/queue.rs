@@ -59,7 +59,9 @@ fn empty_submissions(gpu: &Gpu) -> Outcome {
 /// Other libraries have given up after five seconds and claimed success.
 fn wait_has_no_hidden_timeout(gpu: &Gpu) -> Outcome {
     let mut busy = Busy::new(gpu)?;
-    let done = busy.start(Duration::from_secs(7))?;
+    // In short submissions, since some drivers reset a GPU that spends seconds on one.
+    (0..13).try_for_each(|_| busy.start(Duration::from_millis(500)).map(drop))?;
+    let done = busy.start(Duration::from_millis(500))?;
     done.wait()?;
     check!(done.is_done()?, "the wait returned before the work was done");
     busy.verify()
