@@ -150,6 +150,9 @@ impl Limits {
     pub(crate) fn offered(mut self) -> Self {
         // A variant of a pipeline may read one more uniform.
         self.max_uniform_buffers_per_shader_stage -= 1;
+        // Backends and drivers pad a buffer, and the padding must fit in the allocation too.
+        let floor = self.max_buffer_size.min(Self::PORTABLE.max_buffer_size);
+        self.max_buffer_size = self.max_buffer_size.saturating_sub(4096).max(floor);
         self.max_storage_buffer_binding_size =
             self.max_storage_buffer_binding_size.min(self.max_buffer_size) & !3;
         self.within(&Self::BEST)
