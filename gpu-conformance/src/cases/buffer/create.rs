@@ -114,7 +114,10 @@ fn binding_at_the_limit(gpu: &Gpu) -> Outcome {
 fn binding_of(gpu: &Gpu, size: u64) -> Outcome {
     let len = (size / 4) as u32;
     let data = match gpu.buffer::<u32>(len as usize) {
-        Err(Error::Device(DeviceError::OutOfMemory)) => {
+        // A small GPU may have less memory than its limits allow for.
+        Err(Error::Device(DeviceError::OutOfMemory))
+            if gpu.info().kind != AdapterKind::Software =>
+        {
             return skip(format!("{size} bytes are not free"));
         }
         data => data?,

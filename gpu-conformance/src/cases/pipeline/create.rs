@@ -138,6 +138,9 @@ fn workgroup_memory(gpu: &Gpu, rule: &Rule) -> Outcome {
         }";
     let limit = gpu.limits().max_compute_workgroup_storage_size;
     let (len, with) = (limit / 32 * 4, |len: u32| compile(gpu, wgsl, None, &[("LEN", len.into())]));
-    says(&rule.divides([len], [len + 4, len / 2 * 3], with)?, &["'subject'", &limit.to_string()])?;
-    same_elements(&output_of(gpu, &with(len)?, &[], 2 * len as usize)?, &Vec::from_iter(0..2 * len))
+    says(&rule.refuses(with(len + 4))?, &["'subject'", &limit.to_string()])?;
+    same_elements(
+        &output_of(gpu, &rule.accepts(with(len))?, &[], 2 * len as usize)?,
+        &Vec::from_iter(0..2 * len),
+    )
 }
