@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use gpu_core::{
-    TextureUsages,
+    DeviceError, TextureUsages,
+    TextureViewDimension::{Cube, CubeArray, D2Array},
     backend::{self, Result, Subresources, TextureDescriptor, TextureShape, TextureViewDescriptor},
 };
 
@@ -20,8 +21,17 @@ fn usage(usages: TextureUsages) -> wgpu::TextureUsages {
 
 impl Texture {
     pub fn new(device: &Arc<Shared>, descriptor: &TextureDescriptor) -> Result<Self> {
-        let TextureShape { size, mip_level_count, sample_count, dimension, format } =
+        let TextureShape { mut size, mip_level_count, sample_count, dimension, format } =
             descriptor.shape;
+        // On Vulkan, wgpu prepares a texture for cube views only if its layers are whole cubes.
+        let layers = descriptor.shape.layer_count();
+        if layers > 6
+            && size.width == size.height
+            && descriptor.usages.contains(TextureUsages::TEXTURE_BINDING)
+        {
+            let limit = device.raw.limits().max_texture_array_layers;
+            size.depth_or_array_layers = layers.next_multiple_of(6).min(limit);
+        }
         let raw = device.scoped(|device| {
             device.create_texture(&wgpu::TextureDescriptor {
                 label: label(descriptor.label).as_deref(),
@@ -46,11 +56,22 @@ unsafe impl backend::Texture for Texture {
         descriptor: &TextureViewDescriptor,
     ) -> Result<Box<dyn backend::TextureView>> {
         let Subresources { aspects, levels, layers } = &descriptor.subresources;
+        let mut dimension = descriptor.dimension;
+        if matches!(dimension, Cube | CubeArray)
+            && !self.raw.depth_or_array_layers().is_multiple_of(6)
+        {
+            if descriptor.usages.contains(TextureUsages::TEXTURE_BINDING) {
+                let message = "wgpu has no cube view of a texture so close to the limit on layers";
+                return Err(DeviceError::Backend { message: message.into() });
+            }
+            // Nothing can use this view.
+            dimension = D2Array;
+        }
         let raw = self.device.scoped(|_| {
             self.raw.create_view(&wgpu::TextureViewDescriptor {
                 label: label(descriptor.label).as_deref(),
                 format: Some(descriptor.format),
-                dimension: Some(descriptor.dimension),
+                dimension: Some(dimension),
                 usage: Some(usage(descriptor.usages)),
                 aspect: aspects.selector(self.raw.format()),
                 base_mip_level: levels.start,
