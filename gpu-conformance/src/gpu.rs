@@ -4,7 +4,7 @@ use std::{collections::HashMap, fmt::Display, ops::Deref, sync::OnceLock};
 
 use gpu_core::{
     Adapter, Buffer, BufferUsages, Capabilities, CommandBuffer, ComputePipeline, Device, Encoder,
-    Limits, Options, Queue, Result, Submission, backend::Backend,
+    Limits, Options, Queue, RenderPipeline, Result, Submission, backend::Backend,
 };
 use parking_lot::Mutex;
 
@@ -21,6 +21,7 @@ use crate::{
 /// a device, or needs a new one, opens its own.
 pub struct Gpu {
     pipelines: Mutex<HashMap<String, ComputePipeline>>,
+    pub(crate) render_pipelines: Mutex<HashMap<String, RenderPipeline>>,
     late: OnceLock<Box<Gpu>>,
     device: Device,
     pub adapter: Adapter,
@@ -55,6 +56,7 @@ impl Gpu {
         let backend = backends.iter().find(|it| Some(it.name()) == options.backend.as_deref());
         Ok(Self {
             pipelines: Mutex::default(),
+            render_pipelines: Mutex::default(),
             late: OnceLock::new(),
             device: adapter.open(&options)?,
             backend: *backend.expect("the runner names one of the backends"),
@@ -109,6 +111,7 @@ impl Gpu {
         }
         let late = Self {
             pipelines: Mutex::default(),
+            render_pipelines: Mutex::default(),
             late: OnceLock::new(),
             device: self.open_wrapped(Late)?,
             adapter: self.adapter.clone(),

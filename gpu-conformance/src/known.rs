@@ -38,6 +38,14 @@ pub const DRIVER_FAULTS: &[DriverFault] = &[
         evidence: "vkAllocateMemory takes a failed mmap for success, and with LVP_POISON_MEMORY crashes \
                    filling address -1; the same case passes on SwiftShader",
     },
+    DriverFault {
+        adapter: "SwiftShader",
+        driver: "",
+        backend: None,
+        case: "texture/compressed/in_a_compute_shader",
+        evidence: "it decodes compressed textures only for a draw (DescriptorSet::PrepareForSampling); the \
+                   same load is right in a fragment shader, and in a compute shader on lavapipe",
+    },
 ];
 
 /// Parts of logged warnings that say nothing about the calls that a backend makes.
@@ -46,6 +54,10 @@ pub const HARMLESS_MESSAGES: &[&str] = &[
     "Loader Message",
     // wgpu's, on a machine without the layer. The canary reports that.
     "unable to find layer",
+    // The layer's advice to wgpu on 3D targets, for a Vulkan feature that is not enabled.
+    "WARNING-VkImageSubresourceRange-layerCount-compatibility",
+    // The lines in which wgpu goes on from a message, which is itself judged.
+    "wgpu_hal::vulkan::instance: \t",
 ];
 
 #[cfg(test)]

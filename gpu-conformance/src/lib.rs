@@ -19,6 +19,7 @@ mod check;
 mod gpu;
 mod known;
 mod messages;
+mod picture;
 mod rule;
 mod runner;
 mod settings;

@@ -35,6 +35,7 @@ mod queue;
 mod random;
 mod replay;
 mod shader;
+mod texture;
 mod threads;
 mod wgsl;
 
@@ -58,6 +59,7 @@ modules! {
     random,
     replay,
     shader,
+    texture,
     threads,
     wgsl,
 }

@@ -2,19 +2,27 @@
 
 mod busy;
 mod census;
+mod formats;
 mod kernels;
 mod layouts;
+#[expect(dead_code, reason = "for the cases that draw")]
+mod render;
+mod textures;
 
 pub use busy::*;
 pub use census::*;
+pub use formats::*;
 pub use gpu_core::*;
 pub use kernels::*;
 pub use layouts::*;
+pub use render::*;
+pub use textures::*;
 
 pub(crate) use crate::{
     case::{Suite, case, cases},
     check::{Outcome, check, failure, holds, refused, same, same_elements, says, skip},
     gpu::{DeviceExt, Gpu, QueueExt},
+    picture::{Texel, same_picture},
     rule::{Rule, rule, rules},
 };
 
