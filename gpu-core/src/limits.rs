@@ -1,6 +1,6 @@
 //! What a device allows: numeric limits and optional capabilities.
 
-use crate::{DeviceError, Result};
+use crate::{DeviceError, Result, shader::LARGEST_MEASURED_BINDING};
 
 bitflags::bitflags! {
     /// Things that only some adapters can do.
@@ -148,13 +148,14 @@ limits! {
 impl Limits {
     /// What users get from a driver that has these limits.
     pub(crate) fn offered(mut self) -> Self {
-        // A variant of a pipeline may read one more uniform.
-        self.max_uniform_buffers_per_shader_stage -= 1;
         // Backends and drivers pad a buffer, and the padding must fit in the allocation too.
         let floor = self.max_buffer_size.min(Self::PORTABLE.max_buffer_size);
         self.max_buffer_size = self.max_buffer_size.saturating_sub(4096).max(floor);
         self.max_storage_buffer_binding_size =
             self.max_storage_buffer_binding_size.min(self.max_buffer_size) & !3;
+        // A variant of a pipeline may read one more uniform, and another for very large bindings.
+        let has_large = self.max_storage_buffer_binding_size > LARGEST_MEASURED_BINDING;
+        self.max_uniform_buffers_per_shader_stage -= 1 + u32::from(has_large);
         self.within(&Self::BEST)
     }
 

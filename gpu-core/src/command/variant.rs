@@ -6,12 +6,29 @@ use crate::{
     Encoder, Result,
     backend::{Bound, BoundResource, BufferRange, Span},
     pipeline::{Program, Variant},
+    shader::LARGEST_MEASURED_BINDING,
 };
 
 impl Encoder {
     #[inline]
     pub(super) fn needs_variant(&self) -> bool {
-        !self.scope.fits_layout || !self.scope.widened.is_empty()
+        !self.scope.fits_layout || !self.scope.widened.is_empty() || self.needs_sizes()
+    }
+
+    #[inline]
+    fn needs_sizes(&self) -> bool {
+        self.sizes().any(|size| size > LARGEST_MEASURED_BINDING)
+    }
+
+    /// The bytes in each of the scope's bindings.
+    #[inline]
+    fn sizes(&self) -> impl Iterator<Item = u64> {
+        self.scope.bound.bindings.of(&self.recorder.list.bindings).iter().map(|resource| {
+            match resource {
+                BoundResource::Buffer(range) => range.size,
+                _ => 0,
+            }
+        })
     }
 
     /// The scope's bindings with the program, or with the variant that they and a `uniform` need.
@@ -35,8 +52,13 @@ impl Encoder {
         program: &P,
         uniform: Option<BufferRange>,
     ) -> Result<Bound> {
-        let variant =
-            Variant { has_uniform: uniform.is_some(), widened: self.scope.widened.clone() };
+        let has_sizes = self.needs_sizes();
+        let sizes = has_sizes.then(|| self.binding_sizes()).transpose()?;
+        let variant = Variant {
+            has_sizes,
+            has_uniform: uniform.is_some(),
+            widened: self.scope.widened.clone(),
+        };
         let key = (Arc::as_ptr(program.object()).addr(), variant);
         let pipeline = match self.variants.get(&key) {
             Some(&index) => index,
@@ -48,13 +70,19 @@ impl Encoder {
             }
         };
         let mut bound = Bound { pipeline, groups: Span::default(), ..self.scope.bound };
-        if let Some(uniform) = uniform {
+        if has_sizes || uniform.is_some() {
             let bindings = &mut self.recorder.list.bindings;
             let start = bindings.len();
             bindings.extend_from_within(bound.bindings.range());
-            bindings.push(BoundResource::Buffer(uniform));
+            bindings.extend(sizes.into_iter().chain(uniform).map(BoundResource::Buffer));
             bound.bindings = Span::since(start, bindings);
         }
         Ok(bound)
+    }
+
+    /// The uniform from which a variant works out array lengths.
+    fn binding_sizes(&mut self) -> Result<BufferRange> {
+        let sizes: Vec<_> = self.sizes().map(|size| [size as u32, 0, 0, 0]).collect();
+        self.uniform("binding sizes", bytemuck::cast_slice(&sizes))
     }
 }

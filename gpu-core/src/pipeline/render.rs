@@ -258,7 +258,7 @@ impl Source {
         slots: &[Slot],
         rewrites: &Rewrites,
     ) -> Result<Arc<RenderPipelineObject>> {
-        let vertex = &self.vertex.lower(&Rewrites::default(), true)?;
+        let vertex = &self.vertex.lower(&Rewrites { uniform: None, ..*rewrites }, true)?;
         let fragment = self.fragment.as_ref().map(|it| it.lower(rewrites, true)).transpose()?;
         let (label, fragment, state) =
             (self.vertex.pipeline.as_str(), fragment.as_ref(), &self.state);

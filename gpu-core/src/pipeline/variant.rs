@@ -15,6 +15,8 @@ use crate::{
 /// Another compilation of a pipeline. Its layout has exactly its slots, so it takes no bind groups.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
+    /// Whether a binding follows its own: see [`Rewrites::sizes`].
+    pub has_sizes: bool,
     /// Whether it has one more binding at the end: see [`Rewrites::uniform`].
     pub has_uniform: bool,
     /// Read-only storage bindings to declare writable, for a backend that needs widening.
@@ -61,25 +63,27 @@ pub(crate) trait Program {
         for slot in slots.iter_mut().filter(|slot| variant.widened.contains(&slot.location)) {
             slot.ty = BufferBindingType::Storage.into();
         }
-        let uniform = variant.has_uniform.then(|| free_location(&slots));
-        slots.extend(uniform.map(|location| Slot {
-            location,
-            ty: BufferBindingType::Uniform.into(),
-            stages: Self::REWRITTEN,
-            writes: false,
-        }));
+        let own = slots.len();
+        let stages = slots.iter().map(|slot| slot.stages).collect();
+        let sizes = variant.has_sizes.then(|| add_uniform(&mut slots, stages));
+        let uniform = variant.has_uniform.then(|| add_uniform(&mut slots, Self::REWRITTEN));
 
         let Interface { label, layout, .. } = self.interface();
         let layout = Layout::automatic(device, label, &slots, layout.immediate_size)?;
-        let rewrites = Rewrites { uniform, widen: &variant.widened };
+        let sizes = sizes.map(|location| (location, &slots[..own]));
+        let rewrites = Rewrites { uniform, widen: &variant.widened, sizes };
         let object = self.compile(device, &layout, &slots, &rewrites)?;
         variants.insert(variant.clone(), object.clone());
         Ok(object)
     }
 }
 
-/// The first binding of group 0 that `slots`, which are in order, leave free.
-fn free_location(slots: &[Slot]) -> BindingLocation {
-    let at = |binding| BindingLocation { group: 0, binding };
-    at((0..).zip(slots).take_while(|&(binding, slot)| slot.location == at(binding)).count() as u32)
+/// Adds a slot at the first binding of group 0 that is free.
+fn add_uniform(slots: &mut Vec<Slot>, stages: ShaderStages) -> BindingLocation {
+    let mut location = BindingLocation { group: 0, binding: 0 };
+    while slots.iter().any(|slot| slot.location == location) {
+        location.binding += 1;
+    }
+    slots.push(Slot { location, ty: BufferBindingType::Uniform.into(), stages, writes: false });
+    location
 }

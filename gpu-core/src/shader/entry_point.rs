@@ -10,7 +10,10 @@ use naga::{
     },
 };
 
-use super::{Module, Reflection, StageIo, depth_range::clamp_depth, fold::fold, guard::guard};
+use super::{
+    Module, Reflection, StageIo, depth_range::clamp_depth, fold::fold, guard::guard,
+    lengths::supply_lengths,
+};
 use crate::{BindingLocation, Label, PipelineError, Result, backend, error::ensure};
 
 pub(crate) struct EntryPoint {
@@ -33,6 +36,8 @@ pub(crate) struct Rewrites<'a> {
     pub uniform: Option<BindingLocation>,
     /// Declare these storage bindings `read_write`.
     pub widen: &'a [BindingLocation],
+    /// Where a shader reads the sizes of these slots' bindings, in place of asking the driver.
+    pub sizes: Option<(BindingLocation, &'a [backend::Slot])>,
 }
 
 impl EntryPoint {
@@ -104,6 +109,10 @@ impl EntryPoint {
             (None, _) => {}
         }
         let guards = if guarded { guard(&mut module, &self.module.source) } else { Vec::new() };
+        // After the guards, whose proofs know what an `arrayLength` is.
+        if let Some((location, slots)) = rewrites.sizes {
+            supply_lengths(&mut module, location.into(), slots);
+        }
         let info = self.module.validate(&module)?;
         Ok(backend::Shader { module, info, guarded, guards, stack: self.module.stack })
     }

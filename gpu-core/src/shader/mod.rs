@@ -6,6 +6,7 @@ mod fold;
 mod guard;
 #[cfg(test)]
 mod interpreter;
+mod lengths;
 mod module;
 mod operands;
 mod reflect;
@@ -18,6 +19,7 @@ mod structure;
 pub(crate) use entry_point::{EntryPoint, Rewrites};
 pub(crate) use guard::skip_stray_writes;
 pub use guard::{Guard, GuardKind};
+pub(crate) use lengths::LARGEST_MEASURED_BINDING;
 pub(crate) use module::Module;
 pub use module::ShaderModule;
 pub(crate) use reflect::{Reflection, Variable};
