@@ -31,11 +31,11 @@ fn results(json: &str, arguments: &[&str]) -> Vec<Value> {
 }
 
 #[test]
-fn every_contender_gets_the_commands_right() {
-    let results = results("commands.json", &["commands/"]);
-    let listed = String::from_utf8(bench(&["--list", "commands/"]).stdout).unwrap();
+fn every_contender_gets_the_commands_and_the_rendering_right() {
+    let results = results("commands.json", &["commands/", "rendering/"]);
+    let listed = String::from_utf8(bench(&["--list", "commands/", "rendering/"]).stdout).unwrap();
     assert!(listed.lines().any(|line| line == "commands/chain"), "{listed}");
-    for name in listed.lines().map(|line| line.trim_start_matches("commands/")) {
+    for name in listed.lines().map(|line| line.split_once('/').unwrap().1) {
         assert!(
             results
                 .iter()

@@ -1,8 +1,8 @@
 //! Every workload, with its size and its targets.
 
 use super::{
-    Baseline, Direction, Group, Job, Kernel, List, Mode, NewBuffers, NewPipelines, Queue, Scale,
-    Shader, Solve, Sort, Target, Transfer, Transformer, Workload, kernel,
+    Baseline, Direction, Draws, Group, Job, Kernel, List, Mode, NewBuffers, NewPipelines, Queue,
+    Scale, Shader, Solve, Sort, Target, TextureTransfer, Transfer, Transformer, Workload, kernel,
     transformer::model::Shape,
 };
 use crate::contender::Name::{self, Ash, Blade, GpuVulkan, GpuWgpu, Wgpu, WgpuUnchecked};
@@ -34,6 +34,7 @@ pub fn catalog(scale: Scale) -> Vec<Group> {
         Group::new("transfers", WITH_FLOOR, transfers(scale)),
         Group { mean: Some(sample_targets), ..samples },
         kernels("more-kernels", built_in(kernel::OTHERS), scale),
+        Group::new("rendering", SAFE, rendering(scale)),
     ];
     let extra = [
         Group::new("sweep", SAFE, sweep(scale)),
@@ -98,6 +99,27 @@ fn kernels(name: &'static str, kernels: Vec<Kernel>, scale: Scale) -> Group {
             .target(NEARLY, UNCHECKED)
     };
     Group { mean, ..Group::new(name, WITH_UNCHECKED, kernels.into_iter().map(workload).collect()) }
+}
+
+fn rendering(scale: Scale) -> Vec<Workload> {
+    let draws = |name, replay| {
+        let job = Draws { passes: 1, per_pass: scale.pick(4096, 100), replay };
+        Workload::new(name, "draw", Job::Draws(job))
+    };
+    let passes = Draws { passes: scale.pick(1000, 8), per_pass: 1, replay: false };
+    let mut rows = vec![
+        draws("draws", false).target(2.0, WGPU),
+        draws("draws-replay", true).target(20.0, WGPU),
+        Workload::new("passes", "pass", Job::Draws(passes)).target(2.0, WGPU),
+    ];
+    for (verb, direction) in [("upload", Direction::Up), ("download", Direction::Down)] {
+        for side in [64, 8192] {
+            let job = TextureTransfer::new(direction, scale.pick(side, side.min(1024)));
+            let name = format!("texture-{verb}-{side}");
+            rows.push(Workload::new(name, "transfer", Job::TextureTransfer(job)).target(2.0, WGPU));
+        }
+    }
+    rows
 }
 
 fn sweep(scale: Scale) -> Vec<Workload> {

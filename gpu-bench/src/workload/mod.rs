@@ -6,6 +6,7 @@
 mod catalog;
 mod kernel;
 mod list;
+mod rendering;
 mod setup;
 mod solve;
 mod sort;
@@ -19,6 +20,7 @@ pub use kernel::Kernel;
 pub use list::{
     Groups, List, Mode, Queue, Shader, Slice, Step, TINY_BYTES, TINY_WORDS, tiny_input,
 };
+pub use rendering::{Draws, TextureTransfer};
 pub use setup::{NewBuffers, NewPipelines};
 pub use solve::{Solve, solver};
 pub use sort::{Sort, sorter};
@@ -119,6 +121,10 @@ pub enum Job {
     Transfer(Transfer),
     /// Gives `dst` after one dispatch on a cleared one.
     Kernel(Kernel),
+    /// Gives the target's pixels.
+    Draws(Draws),
+    /// Gives what arrived.
+    TextureTransfer(TextureTransfer),
     /// Gives the first words of a new buffer, incremented.
     NewBuffers(NewBuffers),
     /// Creates and drops this many bind groups. Gives [`tiny_input`], incremented through the last.
@@ -143,7 +149,10 @@ impl Job {
         let expected: Vec<u32> = match self {
             Self::List(list) => list.expected(runs),
             Self::RoundTrip { .. } => incremented(runs),
-            Self::Transfer(transfer) => return Some(check::exact(output, &transfer.payload())),
+            Self::Draws(draws) => draws.expected(),
+            Self::Transfer(transfer) | Self::TextureTransfer(TextureTransfer { transfer, .. }) => {
+                return Some(check::exact(output, &transfer.payload()));
+            }
             Self::Kernel(_) => return None,
             Self::Solve(solve) => return Some(solve.check(output)),
             Self::Sort(sort) => return Some(check::exact(output, sort.sorted())),
@@ -158,7 +167,9 @@ impl Job {
     /// The size of the large buffers that a trial holds for itself.
     pub fn bytes(&self) -> u64 {
         match self {
-            Self::Transfer(transfer) => transfer.bytes,
+            Self::Transfer(transfer) | Self::TextureTransfer(TextureTransfer { transfer, .. }) => {
+                transfer.bytes
+            }
             _ => 0,
         }
     }

@@ -2,6 +2,7 @@
 
 mod ours;
 mod plain;
+mod rendering;
 mod setup;
 mod solve;
 mod sort;
@@ -201,7 +202,7 @@ impl<A: Api> Driver<A> {
     }
 }
 
-impl<A: Api> Contender for Driver<A> {
+impl<A: rendering::Rendering> Contender for Driver<A> {
     fn prepare<'a>(&'a self, job: &'a Job) -> Prepared<'a> {
         let api = &self.api;
         match job {
@@ -209,6 +210,8 @@ impl<A: Api> Contender for Driver<A> {
             Job::RoundTrip { mapped } => work::round_trip(api, *mapped),
             Job::Transfer(transfer) => work::transfer(api, transfer),
             Job::Kernel(kernel) => work::kernel(api, kernel, &self.kernel_buffers),
+            Job::Draws(draws) => rendering::draws(api, draws),
+            Job::TextureTransfer(transfer) => rendering::transfer(api, transfer),
             Job::NewBuffers(buffers) => setup::buffers(api, buffers),
             Job::NewBindGroups(count) => setup::bind_groups(api, *count),
             Job::NewDevice => setup::device::<A>(&self.adapter, self.name),
