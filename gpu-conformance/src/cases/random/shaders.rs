@@ -6,7 +6,10 @@ use proptest::{
     sample::{Index, select},
 };
 
-use crate::cases::{dispatch::MEASURE, support::*};
+use crate::{
+    cases::{dispatch::MEASURE, support::*},
+    messages,
+};
 
 const BUSY: &str = "
 struct Item { position: vec3f, weight: f32, links: array<u32, 4> }
@@ -107,6 +110,11 @@ pub fn compile_only(gpu: &Gpu, wgsl: &str) -> Outcome {
             Err(error.into())
         }
         Err(error) if [BUSY, ADD, MEASURE].contains(&wgsl) => Err(error.into()),
-        _ => Ok(()),
+        Err(_) => {
+            // naga logs some of the errors that it returns.
+            messages::excuse("naga::");
+            Ok(())
+        }
+        Ok(_) => Ok(()),
     }
 }
