@@ -4,9 +4,12 @@
 //! records commands and a [`Queue`] runs them. Every call is checked, and one that is wrong returns an
 //! [`Error`] and has no effect.
 //!
-//! The features `vulkan` and `wgpu`, both on by default, choose which backends are built.
+//! The features `vulkan` and `wgpu`, both on by default, choose which backends are built. The
+//! feature `present` adds surfaces, for drawing to windows.
 //!
 #![doc = include_str!("../docs/guide.md")]
+#![doc = ""]
+#![doc = include_str!("../docs/rendering.md")]
 
 #[cfg(not(any(feature = "vulkan", feature = "wgpu")))]
 compile_error!(

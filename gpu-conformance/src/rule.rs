@@ -63,6 +63,7 @@ areas! {
     Attachment(AttachmentError),
     RenderPass(RenderPassError),
     Query(QueryError),
+    Surface(SurfaceError),
 }
 
 /// The rule under test. Its case fails unless it has seen both an acceptance and a refusal.
@@ -139,8 +140,14 @@ mod tests {
 
     use super::*;
 
-    /// Reaching these takes more memory than a test machine has.
-    const OUT_OF_REACH: &[Id] = &[("CommandError", "encoder_full")];
+    /// Reaching these takes more memory than a test machine has, or a window: the test `present` of
+    /// `gpu-dispatch` has one.
+    const OUT_OF_REACH: &[Id] = &[
+        ("CommandError", "encoder_full"),
+        ("SurfaceError", "unavailable"),
+        ("SurfaceError", "format"),
+        ("SurfaceError", "present_mode"),
+    ];
 
     #[test]
     fn every_area_of_errors_is_declared() {

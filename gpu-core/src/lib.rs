@@ -22,6 +22,8 @@ mod pipeline;
 mod queue;
 mod resource;
 mod shader;
+#[cfg(feature = "present")]
+mod surface;
 mod types;
 
 pub use bytemuck::{self, Pod, Zeroable};
@@ -52,8 +54,13 @@ pub use wgpu_types::{
     AstcBlock, AstcChannel, BlendComponent, BlendFactor, BlendOperation, BlendState, Color,
     ColorTargetState, ColorWrites, CompareFunction, DepthBiasState, DepthStencilState,
     DrawIndexedIndirectArgs, DrawIndirectArgs, Extent3d, Face, FilterMode, FrontFace, IndexFormat,
-    LoadOp, MipmapFilterMode, MultisampleState, Operations, Origin3d, PolygonMode, PrimitiveState,
-    PrimitiveTopology, SamplerBindingType, StencilFaceState, StencilOperation, StencilState,
-    StoreOp, TexelCopyBufferLayout, TextureAspect, TextureDimension, TextureFormat,
+    LoadOp, MipmapFilterMode, MultisampleState, Operations, Origin3d, PolygonMode, PresentMode,
+    PrimitiveState, PrimitiveTopology, SamplerBindingType, StencilFaceState, StencilOperation,
+    StencilState, StoreOp, TexelCopyBufferLayout, TextureAspect, TextureDimension, TextureFormat,
     TextureSampleType, TextureViewDimension, VertexAttribute, VertexFormat, VertexStepMode,
+};
+#[cfg(feature = "present")]
+pub use {
+    backend::Window,
+    surface::{Frame, Surface, SurfaceConfiguration},
 };

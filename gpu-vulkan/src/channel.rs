@@ -24,7 +24,7 @@ static TRANSLATORS: Workers = Workers::new("gpu-translate", 4);
 const SPARE: usize = 1024;
 
 pub struct Channel {
-    raw: vk::Queue,
+    pub raw: vk::Queue,
     pub family: u32,
     /// Each command buffer that may be running, with the value at which it is done. Its lock is also
     /// the queue's.
@@ -103,11 +103,33 @@ impl Channel {
             Part::Translated(raw) => return Ok((*raw, None)),
             Part::Pieces(pieces) => pieces,
         };
-        let idle = self.idle.lock().pop();
-        let mut commands =
-            idle.map_or_else(|| CommandBuffer::new(&self.device, self.family), Ok)?;
+        let mut commands = self.command_buffer()?;
         commands.record(pieces, vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT)?;
         Ok((commands.raw, Some(commands)))
+    }
+
+    fn command_buffer(&self) -> Result<CommandBuffer> {
+        let idle = self.idle.lock().pop();
+        idle.map_or_else(|| CommandBuffer::new(&self.device, self.family), Ok)
+    }
+
+    /// Sends what `record` records.
+    #[cfg(feature = "present")]
+    pub fn submit_own(
+        &self,
+        record: impl FnOnce(vk::CommandBuffer),
+        semaphores: Semaphores,
+    ) -> Result<()> {
+        let (mut in_flight, mut commands) = (self.in_flight.lock(), self.command_buffer()?);
+        commands.record_with(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT, |_, raw, _| {
+            record(raw);
+            Ok(())
+        })?;
+        let (signal, parts) =
+            (semaphores.signals[0].value, smallvec::smallvec![Some((commands.raw, None))]);
+        Outbox { channel: self, semaphores, parts, sent: 0 }.send()?;
+        in_flight.push_back((signal, commands));
+        Ok(())
     }
 
     fn recycle(&self, in_flight: &mut VecDeque<(u64, CommandBuffer)>, seen: u64) {

@@ -34,6 +34,17 @@ impl CommandBuffer {
 
     /// Replaces the commands, which must not be running, with those of `pieces`.
     pub fn record(&mut self, pieces: &[Piece], flags: vk::CommandBufferUsageFlags) -> Result<()> {
+        self.record_with(flags, |device, raw, sets| {
+            pieces.iter().try_for_each(|piece| translate(device, piece, raw, sets))
+        })
+    }
+
+    /// Replaces the commands, which must not be running, with those that `record` records.
+    pub fn record_with(
+        &mut self,
+        flags: vk::CommandBufferUsageFlags,
+        record: impl FnOnce(&Arc<Shared>, vk::CommandBuffer, &mut DescriptorArena) -> Result<()>,
+    ) -> Result<()> {
         let device = &self.pool.device;
         self.descriptors = DescriptorArena::default();
         // SAFETY: the command buffer is not pending, and `&mut self` keeps other threads from its pool.
@@ -45,9 +56,7 @@ impl CommandBuffer {
             let info = vk::CommandBufferBeginInfo::default().flags(flags);
             device.raw.begin_command_buffer(self.raw, &info).map_err(from_vulkan)?;
         }
-        for piece in pieces {
-            translate(device, piece, self.raw, &mut self.descriptors)?;
-        }
+        record(device, self.raw, &mut self.descriptors)?;
         // SAFETY: it is being recorded.
         unsafe { device.raw.end_command_buffer(self.raw) }.map_err(from_vulkan)
     }

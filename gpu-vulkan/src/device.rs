@@ -87,7 +87,8 @@ impl Device {
             push_descriptor: push_descriptor::Device::new(instance, &raw),
             debug_utils: adapter
                 .instance
-                .has_debug_utils
+                .extensions
+                .contains(&debug_utils::NAME)
                 .then(|| debug_utils::Device::new(instance, &raw)),
             heap: Mutex::new(Heap::new(adapter, &raw)?),
             samplers: Mutex::default(),
@@ -153,6 +154,26 @@ unsafe impl backend::Device for Device {
         count: u32,
     ) -> Result<Box<dyn backend::QuerySet>> {
         Ok(Box::new(QuerySet::new(&self.shared, label, ty, count)?))
+    }
+
+    #[cfg(feature = "present")]
+    unsafe fn create_surface(
+        &self,
+        window: &Arc<dyn backend::Window>,
+    ) -> Result<Box<dyn backend::Surface>> {
+        Ok(Box::new(crate::surface::Surface::new(&self.shared, &self.queues[0], window)?))
+    }
+
+    #[cfg(feature = "present")]
+    unsafe fn present(
+        &self,
+        surface: &mut dyn backend::Surface,
+        frame: &dyn backend::Texture,
+        after: u64,
+        signal: u64,
+    ) -> Result<()> {
+        let surface: &mut crate::surface::Surface = backend::downcast_mut(surface);
+        surface.present(&self.queues[0], backend::downcast(frame), after, signal)
     }
 
     unsafe fn create_command_buffer(
@@ -224,6 +245,7 @@ destroy! {
     DescriptorPool => destroy_descriptor_pool,
     DescriptorSetLayout => destroy_descriptor_set_layout,
     DescriptorUpdateTemplate => destroy_descriptor_update_template,
+    Fence => destroy_fence,
     Image => destroy_image,
     ImageView => destroy_image_view,
     Pipeline => destroy_pipeline,

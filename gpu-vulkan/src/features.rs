@@ -8,7 +8,9 @@ use gpu_core::{Capabilities, backend::Result};
 use crate::error::from_vulkan;
 
 /// Used where the driver has them. Vulkan requires the last one to be on where it is offered.
-const EXTENSIONS: [&CStr; 4] = [
+const EXTENSIONS: &[&CStr] = &[
+    #[cfg(feature = "present")]
+    khr::swapchain::NAME,
     khr::push_descriptor::NAME,
     ext::robustness2::NAME,
     ext::shader_atomic_float::NAME,
@@ -43,7 +45,7 @@ impl Features {
         let is_offered =
             |name: &&CStr| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
         let mut all = Self {
-            extensions: EXTENSIONS.into_iter().filter(is_offered).collect(),
+            extensions: EXTENSIONS.iter().copied().filter(is_offered).collect(),
             ..Self::default()
         };
         let mut chain = all.chain();

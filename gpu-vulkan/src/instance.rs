@@ -17,8 +17,11 @@ const KNOWN_NAGA_FAULT: &CStr = c"VUID-StandaloneSpirv-None-10684";
 
 pub struct Instance {
     pub raw: ash::Instance,
-    pub has_debug_utils: bool,
-    _loader: ash::Entry,
+
+    /// Those that are turned on.
+    pub extensions: Vec<&'static CStr>,
+    #[cfg_attr(not(feature = "present"), expect(dead_code, reason = "keeps the library loaded"))]
+    pub loader: ash::Entry,
 }
 
 impl Instance {
@@ -43,9 +46,11 @@ impl Instance {
         };
         let (offered, layers) = (offered.map_err(from_vulkan)?, layers.map_err(from_vulkan)?);
         let has = |name: &CStr| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
-        let extensions = [debug_utils::NAME, portability_enumeration::NAME];
-        let extensions: Vec<_> =
-            extensions.into_iter().filter(|name| has(name)).map(CStr::as_ptr).collect();
+        let wanted = [debug_utils::NAME, portability_enumeration::NAME].into_iter();
+        #[cfg(feature = "present")]
+        let wanted = wanted.chain(crate::surface::INSTANCE_EXTENSIONS);
+        let extensions: Vec<_> = wanted.filter(|name| has(name)).collect();
+        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
         let validation =
             validation && layers.iter().any(|it| it.layer_name_as_c_str() == Ok(VALIDATION_LAYER));
         let layers = Vec::from_iter(validation.then_some(VALIDATION_LAYER.as_ptr()));
@@ -55,7 +60,7 @@ impl Instance {
             .api_version(vk::API_VERSION_1_3);
         let mut info = vk::InstanceCreateInfo::default()
             .application_info(&application)
-            .enabled_extension_names(&extensions)
+            .enabled_extension_names(&names)
             .enabled_layer_names(&layers);
         if has(portability_enumeration::NAME) {
             info.flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
@@ -63,8 +68,7 @@ impl Instance {
         // SAFETY: the loader offers each extension and layer that is named.
         let raw = unsafe { loader.create_instance(&info, None) }.map_err(from_vulkan)?;
 
-        let has_debug_utils = has(debug_utils::NAME);
-        if validation && has_debug_utils {
+        if validation && has(debug_utils::NAME) {
             use vk::{
                 DebugUtilsMessageSeverityFlagsEXT as Severity,
                 DebugUtilsMessageTypeFlagsEXT as Type,
@@ -79,7 +83,7 @@ impl Instance {
             }
             .map_err(from_vulkan)?;
         }
-        Ok(Self { raw, has_debug_utils, _loader: loader })
+        Ok(Self { raw, extensions, loader })
     }
 }
 

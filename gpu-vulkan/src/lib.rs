@@ -23,6 +23,8 @@ mod queue;
 mod render_pipeline;
 mod sampler;
 mod shader;
+#[cfg(feature = "present")]
+mod surface;
 mod texture;
 mod translate;
 

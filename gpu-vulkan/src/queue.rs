@@ -19,7 +19,7 @@ use crate::{
 };
 
 pub struct Queue {
-    home: Channel,
+    pub home: Channel,
     /// A compute queue that does the main queue's work until some of it needs graphics. A submission
     /// there takes half as long. Moving costs a wait, so the work moves once and stays.
     express: Option<Channel>,
@@ -67,6 +67,35 @@ impl Queue {
             .filter(|_| self.moved_after.get().is_none() && lists.all(is_compute));
         express.unwrap_or(&self.home)
     }
+
+    /// What the submission that signals `signal` must wait for, if it goes to `channel`.
+    fn waits(
+        &self,
+        channel: &Channel,
+        after: u64,
+        signal: u64,
+    ) -> SmallVec<[vk::SemaphoreSubmitInfo<'static>; 2]> {
+        let mut waits = SmallVec::from_iter((after > 0).then(|| at(&self.other_timeline, after)));
+        if self.express.is_some() && std::ptr::eq(channel, &self.home) {
+            let last = *self.moved_after.get_or_init(|| signal - 1);
+            waits.extend((signal == last + 1).then(|| at(&self.timeline, last)));
+        }
+        waits
+    }
+
+    /// Submits what `record` records to the graphics queue, and signals a binary semaphore too.
+    #[cfg(feature = "present")]
+    pub fn submit_own(
+        &self,
+        record: impl FnOnce(vk::CommandBuffer),
+        done: &Owned<vk::Semaphore>,
+        after: u64,
+        signal: u64,
+    ) -> Result<()> {
+        let (waits, signals) =
+            (self.waits(&self.home, after, signal), [at(&self.timeline, signal), at(done, 0)]);
+        self.home.submit_own(record, Semaphores { waits: &waits, signals: &signals })
+    }
 }
 
 fn at(semaphore: &Owned<vk::Semaphore>, value: u64) -> vk::SemaphoreSubmitInfo<'static> {
@@ -79,12 +108,7 @@ fn at(semaphore: &Owned<vk::Semaphore>, value: u64) -> vk::SemaphoreSubmitInfo<'
 unsafe impl backend::Queue for Queue {
     unsafe fn submit(&self, work: &[Work], after: u64, signal: u64) -> Result<()> {
         let channel = self.channel(work.iter().map(|work| work.list));
-        let mut waits =
-            SmallVec::<[_; 2]>::from_iter((after > 0).then(|| at(&self.other_timeline, after)));
-        if self.express.is_some() && std::ptr::eq(channel, &self.home) {
-            let last = *self.moved_after.get_or_init(|| signal - 1);
-            waits.extend((signal == last + 1).then(|| at(&self.timeline, last)));
-        }
+        let waits = self.waits(channel, after, signal);
         let semaphores = Semaphores { waits: &waits, signals: &[at(&self.timeline, signal)] };
         channel.submit(work, semaphores, self.seen.load(Ordering::Acquire))
     }

@@ -25,7 +25,7 @@ const CAPABILITIES: [(Capabilities, Features); 10] = [
     ),
 ];
 
-pub struct Adapter(pub wgpu::Adapter);
+pub struct Adapter(pub wgpu::Adapter, pub &'static wgpu::Instance);
 
 impl Adapter {
     fn supported(&self) -> impl Iterator<Item = (Capabilities, Features)> {
@@ -120,6 +120,8 @@ unsafe impl backend::Adapter for Adapter {
             ..Default::default()
         });
         let (device, queue) = pollster::block_on(request).map_err(|error| with_causes(&error))?;
-        Ok(Box::new(Device::new(device, queue)))
+        let mut device = Device::new(device, queue);
+        device.origin = Some((self.1.clone(), self.0.clone()));
+        Ok(Box::new(device))
     }
 }

@@ -36,6 +36,8 @@ thread_local! {
 pub struct Device {
     queue: Queue,
     shared: Arc<Shared>,
+    /// What it was opened on, which a surface needs.
+    pub origin: Option<(wgpu::Instance, wgpu::Adapter)>,
 }
 
 /// What every object needs of its device.
@@ -53,7 +55,7 @@ impl Device {
         raw.set_device_lost_callback(move |_, message| _ = reason.set(message));
         raw.on_uncaptured_error(Arc::new(|error| ERROR.set(ERROR.take().or(Some(error)))));
         let shared = Arc::new(Shared { raw, stranded: Stranded::default(), lost });
-        Self { queue: Queue::new(&shared, queue), shared }
+        Self { queue: Queue::new(&shared, queue), shared, origin: None }
     }
 }
 
@@ -159,6 +161,28 @@ unsafe impl backend::Device for Device {
         count: u32,
     ) -> Result<Box<dyn backend::QuerySet>> {
         Ok(Box::new(QuerySet::new(&self.shared, label, ty, count)?))
+    }
+
+    #[cfg(feature = "present")]
+    unsafe fn create_surface(
+        &self,
+        window: &Arc<dyn backend::Window>,
+    ) -> Result<Box<dyn backend::Surface>> {
+        let origin =
+            self.origin.as_ref().ok_or_else(|| failed("the device's adapter is not known"))?;
+        Ok(Box::new(crate::surface::Surface::new(&self.shared, origin, window)?))
+    }
+
+    #[cfg(feature = "present")]
+    unsafe fn present(
+        &self,
+        surface: &mut dyn backend::Surface,
+        frame: &dyn backend::Texture,
+        _after: u64,
+        signal: u64,
+    ) -> Result<()> {
+        let surface: &mut crate::surface::Surface = backend::downcast_mut(surface);
+        surface.present(&self.queue, &backend::downcast::<Texture>(frame).raw, signal)
     }
 
     unsafe fn create_command_buffer(

@@ -15,6 +15,8 @@ mod queue;
 mod sampler;
 mod shader;
 mod stranded;
+#[cfg(feature = "present")]
+mod surface;
 mod texture;
 mod translate;
 
@@ -31,8 +33,9 @@ impl Backend for Wgpu {
 
     unsafe fn adapters(&self, validation: bool) -> Result<Vec<Box<dyn backend::Adapter>>> {
         let adapters = instance::all(validation).iter().flat_map(|instance| {
-            pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()))
+            let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+            adapters.into_iter().map(move |raw| Box::new(adapter::Adapter(raw, instance)) as _)
         });
-        Ok(adapters.map(|raw| Box::new(adapter::Adapter(raw)) as _).collect())
+        Ok(adapters.collect())
     }
 }

@@ -37,6 +37,35 @@ impl Queue {
         Self { raw, in_flight: Mutex::default(), completed: Arc::default(), device: device.clone() }
     }
 
+    /// Makes the submission that signals `signal`, with a function like [`send`](Self::send).
+    pub fn submit_with(
+        &self,
+        signal: u64,
+        send: impl FnOnce(&wgpu::Device, &mut bool) -> Option<wgpu::SubmissionIndex>,
+    ) -> Result<()> {
+        let mut has_sent = false;
+        self.device.stranded.submitted();
+        let index = self.device.scoped(|device| send(device, &mut has_sent));
+        let index = match index
+            .and_then(|index| index.ok_or_else(|| failed("wgpu refused a submission")))
+        {
+            Err(error) if has_sent => {
+                return Err(DeviceError::Lost {
+                    reason: format!("a submission stopped part way: {error}"),
+                });
+            }
+            index => index?,
+        };
+        let completed = self.completed.clone();
+        self.raw.on_submitted_work_done(move || _ = completed.fetch_max(signal, Ordering::AcqRel));
+
+        let (mut in_flight, completed) =
+            (self.in_flight.lock(), self.completed.load(Ordering::Acquire));
+        while in_flight.pop_front_if(|(value, _)| *value <= completed).is_some() {}
+        in_flight.push_back((signal, index));
+        Ok(())
+    }
+
     /// Sends the work, and returns its last part's index. Sets `has_sent` if a part has gone.
     fn send(
         &self,
@@ -65,27 +94,7 @@ impl Queue {
 // SAFETY: wgpu orders its submissions, and makes their writes visible when a buffer is mapped.
 unsafe impl backend::Queue for Queue {
     unsafe fn submit(&self, work: &[Work], _after: u64, signal: u64) -> Result<()> {
-        let mut has_sent = false;
-        self.device.stranded.submitted();
-        let index = self.device.scoped(|device| self.send(device, work, &mut has_sent));
-        let index = match index
-            .and_then(|index| index.ok_or_else(|| failed("wgpu refused a submission")))
-        {
-            Err(error) if has_sent => {
-                return Err(DeviceError::Lost {
-                    reason: format!("a submission stopped part way: {error}"),
-                });
-            }
-            index => index?,
-        };
-        let completed = self.completed.clone();
-        self.raw.on_submitted_work_done(move || _ = completed.fetch_max(signal, Ordering::AcqRel));
-
-        let (mut in_flight, completed) =
-            (self.in_flight.lock(), self.completed.load(Ordering::Acquire));
-        while in_flight.pop_front_if(|(value, _)| *value <= completed).is_some() {}
-        in_flight.push_back((signal, index));
-        Ok(())
+        self.submit_with(signal, |device, has_sent| self.send(device, work, has_sent))
     }
 
     unsafe fn completed(&self) -> Result<u64> {

@@ -277,6 +277,42 @@ impl Driver {
     }
 }
 
+#[cfg(feature = "present")]
+impl Driver {
+    pub fn create_surface(
+        &self,
+        window: &Arc<dyn super::Window>,
+    ) -> Result<Box<dyn super::Surface>> {
+        // SAFETY: a window's handles are valid for as long as it lives.
+        self.call(|device| unsafe { device.create_surface(window) })
+    }
+
+    pub fn configure(
+        &self,
+        surface: &mut dyn super::Surface,
+        descriptor: &super::SwapchainDescriptor,
+    ) -> Result<super::SurfaceStatus> {
+        // SAFETY: the caller holds the schedule's lock, and has chosen from what the surface offers.
+        self.call(|_| unsafe { surface.configure(descriptor) })
+    }
+
+    pub fn acquire(&self, surface: &mut dyn super::Surface) -> Result<super::SurfaceStatus> {
+        // SAFETY: the caller has configured the surface.
+        self.call(|_| unsafe { surface.acquire() })
+    }
+
+    pub fn present(
+        &self,
+        surface: &mut dyn super::Surface,
+        frame: &TextureObject,
+        after: u64,
+        signal: u64,
+    ) -> Result<()> {
+        // SAFETY: as for `submit`, and a frame exists only while its surface holds an image.
+        self.call(|device| unsafe { device.present(surface, &*frame.raw, after, signal) })
+    }
+}
+
 impl Drop for Driver {
     fn drop(&mut self) {
         let _alone = LIFECYCLE.lock();

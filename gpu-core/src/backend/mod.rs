@@ -35,6 +35,8 @@ pub(crate) mod driver;
 mod list;
 mod object;
 mod render;
+#[cfg(feature = "present")]
+mod surface;
 mod texture;
 mod workers;
 
@@ -50,6 +52,8 @@ pub use object::{
     RenderPipelineObject, SamplerObject, TextureObject, TextureViewObject,
 };
 pub use render::*;
+#[cfg(feature = "present")]
+pub use surface::*;
 pub use texture::*;
 pub use workers::Workers;
 
@@ -144,6 +148,30 @@ pub unsafe trait Device: Any + Send + Sync {
         ty: QueryType,
         count: u32,
     ) -> Result<Box<dyn QuerySet>>;
+
+    /// Creates a surface that the main queue can present to, and which keeps `window` alive. If it
+    /// cannot, the error says why.
+    #[cfg(feature = "present")]
+    unsafe fn create_surface(
+        &self,
+        _window: &std::sync::Arc<dyn Window>,
+    ) -> Result<Box<dyn Surface>> {
+        Err(DeviceError::Backend { message: "the backend was built without presentation".into() })
+    }
+
+    /// Makes a submission to the main queue, as [`Queue::submit`] does, which copies `frame` to the
+    /// image that `surface` holds and presents that. The frame has the configured size, and the
+    /// configured format but for sRGB.
+    #[cfg(feature = "present")]
+    unsafe fn present(
+        &self,
+        _surface: &mut dyn Surface,
+        _frame: &dyn Texture,
+        _after: u64,
+        _signal: u64,
+    ) -> Result<()> {
+        unreachable!("this device creates no surface")
+    }
 
     /// Translates a list once, for any number of submissions to `queue`, which may overlap. A
     /// backend that cannot keep a translation returns `None`.
@@ -260,6 +288,11 @@ pub unsafe trait CommandBuffer: Any + Send + Sync {}
 #[inline]
 pub fn downcast<T: Any>(object: &dyn Any) -> &T {
     object.downcast_ref().expect("the front end passes only a device's own objects")
+}
+
+/// Like [`downcast`], for an object that is lent out alone.
+pub fn downcast_mut<T: Any>(object: &mut dyn Any) -> &mut T {
+    object.downcast_mut().expect("the front end passes only a device's own objects")
 }
 
 /// A label with each NUL spelt out, so that all of it survives as a C string.

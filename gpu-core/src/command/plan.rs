@@ -111,24 +111,87 @@ mod tests {
 
     use super::*;
 
-    fn access() -> impl Strategy<Value = Access> {
-        let stage = prop::sample::select(Stages::all().iter().collect::<Vec<_>>());
-        (0..3usize, 0..60u64, prop_oneof![1..4u64, 1..40u64], stage, prop::bool::weighted(0.3))
-            .prop_map(|(memory, offset, size, stage, writes)| Access {
-                memory,
-                range: offset..offset + size,
-                stage,
-                writes: writes && stage != Stages::INDIRECT,
-            })
+    use crate::{
+        backend::{Aspects, Command, RenderPass, Subresources},
+        command::Recorder,
+    };
+
+    const BUFFERS: usize = 3;
+    const TEXTURES: usize = 2;
+    const LEVELS: u32 = 3;
+    const LAYERS: u32 = 4;
+
+    /// One use of a resource, as the planner is told of it and as the model sees it.
+    #[derive(Clone, Debug)]
+    struct Use {
+        memory: usize,
+        ranges: Vec<Range<u64>>,
+        /// Each byte, or each mip level with each layer.
+        cells: Vec<(u32, u32)>,
+        stage: Stages,
+        writes: bool,
     }
 
-    /// The model: every pair of accesses that share a byte, one of them a write.
-    fn hazards<'a>(earlier: &'a [Access], later: &'a [Access]) -> Vec<(&'a Access, &'a Access)> {
+    fn any_use() -> impl Strategy<Value = Use> {
+        let bytes = (0..BUFFERS, 0..60u32, prop_oneof![1..4u32, 1..40u32]).prop_map(
+            |(memory, start, size)| {
+                let range = u64::from(start)..u64::from(start + size);
+                (memory, vec![range], (start..start + size).map(|byte| (0, byte)).collect())
+            },
+        );
+        let span =
+            |count| (0..count, 0..count).prop_map(|(a, b): (u32, u32)| a.min(b)..a.max(b) + 1);
+        let images =
+            (0..TEXTURES, span(LEVELS), span(LAYERS)).prop_map(|(texture, levels, layers)| {
+                let cells = levels
+                    .clone()
+                    .flat_map(|level| layers.clone().map(move |it| (level, it)))
+                    .collect();
+                let part = Subresources { aspects: Aspects::COLOR, levels, layers };
+                (BUFFERS + texture, part.ranges(LAYERS).collect(), cells)
+            });
+        let stage = prop::sample::select(Stages::all().iter().collect::<Vec<_>>());
+        (prop_oneof![bytes, images], stage, prop::bool::weighted(0.3)).prop_map(
+            |((memory, ranges, cells), stage, writes)| Use {
+                memory,
+                ranges,
+                cells,
+                stage,
+                writes: writes && stage != Stages::INDIRECT,
+            },
+        )
+    }
+
+    /// The model: every pair of uses that share a cell, one of them a write.
+    fn hazards<'a>(earlier: &'a [Use], later: &'a [Use]) -> Vec<(&'a Use, &'a Use)> {
         let pairs = earlier.iter().flat_map(|a| later.iter().map(move |b| (a, b)));
         pairs
             .filter(|(a, b)| a.memory == b.memory && (a.writes || b.writes))
-            .filter(|(a, b)| a.range.clone().any(|byte| b.range.contains(&byte)))
+            .filter(|(a, b)| a.cells.iter().any(|cell| b.cells.contains(cell)))
             .collect()
+    }
+
+    /// A list with the shape of `units`, in which one of several commands is a render pass.
+    fn outline(units: &[Vec<Vec<Use>>]) -> CommandList {
+        let mut recorder = Recorder::default();
+        for unit in units {
+            let (colors, size) = Default::default();
+            let pass = RenderPass {
+                commands: 0..0,
+                colors,
+                depth_stencil: None,
+                size,
+                occlusion_set: None,
+            };
+            if unit.len() == 1 {
+                recorder.push(Command::PopDebugGroup);
+                continue;
+            }
+            recorder.begin_render_pass(pass);
+            (2..unit.len()).for_each(|_| recorder.push(Command::PopDebugGroup));
+            recorder.end_render_pass(false);
+        }
+        recorder.list
     }
 
     #[test]
@@ -151,18 +214,25 @@ mod tests {
         })]
 
         #[test]
-        fn barriers_part_every_hazard_and_nothing_else(commands in vec(vec(access(), 0..3), 0..40)) {
-            let mut planner = Planner::new(3);
-            for (index, accesses) in (0..).zip(&commands) {
-                planner.add(index, accesses);
-            }
-            let barriers = planner.barriers;
+        fn barriers_part_every_hazard_and_nothing_else(
+            units in vec(prop_oneof![3 => 1..2usize, 1 => 2..5usize].prop_flat_map(|len| {
+                vec(vec(any_use(), 0..3), len)
+            }), 0..30),
+        ) {
+            let commands = units.concat();
+            let barriers = plan(BUFFERS + TEXTURES, outline(&units).units(), |index, accesses| {
+                for &Use { memory, ref ranges, stage, writes, .. } in &commands[index] {
+                    accesses.extend(ranges.iter().cloned().map(|range| Access { memory, range, stage, writes }));
+                }
+            });
+            let starts: Vec<_> = (0..units.len()).map(|unit| units[..unit].iter().map(Vec::len).sum()).collect();
+            let uses: Vec<_> = units.iter().map(|unit| unit.concat()).collect();
 
-            for later in 0..commands.len() {
+            for later in 0..units.len() {
                 for earlier in 0..later {
-                    for (a, b) in hazards(&commands[earlier], &commands[later]) {
+                    for (a, b) in hazards(&uses[earlier], &uses[later]) {
                         let parted = barriers.iter().any(|barrier| {
-                            (earlier + 1..=later).contains(&(barrier.before as usize))
+                            (starts[earlier + 1]..=starts[later]).contains(&(barrier.before as usize))
                                 && barrier.from.contains(a.stage)
                                 && barrier.to.contains(b.stage)
                         });
@@ -171,12 +241,14 @@ mod tests {
                 }
             }
 
-            let mut start = 0;
+            let mut since = 0;
             for barrier in &barriers {
-                let before = barrier.before as usize;
-                let needed = !hazards(&commands[start..before].concat(), &commands[before]).is_empty();
-                prop_assert!(needed, "the barrier before {before} parts nothing");
-                start = before;
+                let unit = starts.binary_search(&(barrier.before as usize));
+                prop_assert!(unit.is_ok(), "{barrier:?} is inside a render pass");
+                let unit = unit.unwrap();
+                let needed = !hazards(&uses[since..unit].concat(), &uses[unit]).is_empty();
+                prop_assert!(needed, "the barrier before {unit} parts nothing");
+                since = unit;
             }
         }
     }

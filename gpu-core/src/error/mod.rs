@@ -11,6 +11,7 @@ mod device;
 mod pipeline;
 mod query;
 mod render;
+mod surface;
 mod texture;
 
 use std::{fmt, sync::Arc};
@@ -22,6 +23,7 @@ pub use device::DeviceError;
 pub use pipeline::{PipelineError, ShaderError};
 pub use query::QueryError;
 pub use render::{AttachmentError, RenderPassError, RenderPipelineError};
+pub use surface::SurfaceError;
 pub use texture::{CopyError, TextureError};
 
 /// The result of a call to this library.
@@ -57,6 +59,8 @@ pub enum Error {
     RenderPass(#[from] RenderPassError),
     #[error(transparent)]
     Query(#[from] QueryError),
+    #[error(transparent)]
+    Surface(#[from] SurfaceError),
 }
 
 /// Prints the message, since `main` and `unwrap` show an error through `Debug`.

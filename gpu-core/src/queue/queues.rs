@@ -190,6 +190,22 @@ impl Queues {
     }
 }
 
+#[cfg(feature = "present")]
+impl Queues {
+    pub(crate) fn present(
+        &self,
+        surface: &mut dyn crate::backend::Surface,
+        frame: &Arc<crate::backend::TextureObject>,
+    ) -> Result<Point> {
+        self.schedule.lock().present(surface, frame)
+    }
+
+    pub fn without_submissions<T>(&self, call: impl FnOnce() -> T) -> T {
+        let _schedule = self.schedule.lock();
+        call()
+    }
+}
+
 /// Frees what finished work kept, outside the lock.
 fn retire(mut schedule: MutexGuard<Schedule>) -> Result<()> {
     let done = schedule.retire();

@@ -1,5 +1,5 @@
 //! What has been submitted and is not yet known to be done. One lock guards it for both queues, and
-//! nothing waits for the GPU while holding that lock.
+//! nothing waits for the GPU while holding that lock, but a surface that replaces its images.
 
 use std::{collections::VecDeque, sync::Arc};
 
@@ -108,6 +108,31 @@ impl Schedule {
         self.order.commit(queue, point, uses(&recordings));
         self.pending.sealed.clear();
         let submission = InFlight { value: point[queue], _recordings: recordings, readbacks };
+        self.in_flight[queue as usize].push_back(submission);
+        Ok(point)
+    }
+
+    /// Submits the presentation of `frame`, which has been written.
+    #[cfg(feature = "present")]
+    pub fn present(
+        &mut self,
+        surface: &mut dyn crate::backend::Surface,
+        frame: &Arc<crate::backend::TextureObject>,
+    ) -> Result<Point> {
+        self.flush()?;
+        let (queue, uses) = (QueueKind::Main, [(&frame.history, false)]);
+        let point = self.order.plan(queue, uses.into_iter());
+        self.driver.present(surface, frame, point[queue.other()], point[queue])?;
+        self.order.commit(queue, point, uses.into_iter());
+
+        let mut holder = Recorder::default();
+        holder.texture(frame);
+        let kept = Arc::new(holder.finish(self.driver.needs, Vec::new()));
+        let submission = InFlight {
+            value: point[queue],
+            _recordings: [kept].into_iter().collect(),
+            readbacks: Vec::new(),
+        };
         self.in_flight[queue as usize].push_back(submission);
         Ok(point)
     }

@@ -20,7 +20,7 @@ pub struct Submission {
 }
 
 impl Submission {
-    pub(super) fn new(device: &Device, point: Point) -> Self {
+    pub(crate) fn new(device: &Device, point: Point) -> Self {
         Self { point, device: device.clone() }
     }
 
