@@ -1,20 +1,20 @@
 //! Finding the sites that cannot be proved safe.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     finite::Ending,
-    range::Range,
+    graph::{Fact, Graph, Node, Term},
+    range::{Op, Range},
     scope::Known,
     shader::{Shader, Site},
-    solve::relevant,
+    solve::{MAX_UNROLLED, relevant},
     trace::{Demand, Trace, trace},
 };
 
 /// An outer loop learns from an inner one only in the round after.
 const ROUNDS: usize = 2;
-/// The most iterations of one loop, and of a nest of loops, that are looked at one by one.
-const MAX_UNROLLED: u32 = 64;
+/// The most iterations of a nest of loops that are traced one by one.
 const MAX_UNROLLED_NEST: u32 = 256;
 
 /// Why a site is not proved.
@@ -72,15 +72,16 @@ impl Findings {
         let mut open: Vec<&Demand> = demands.iter().collect();
         let mut endings = vec![Ending::Unknown; graph.loops.len()];
         let is_proved = |ending: &Ending| matches!(ending, Ending::Proved { .. });
-        for _ in 0..ROUNDS {
+        for round in 0..ROUNDS {
             if open.is_empty() && endings.iter().all(is_proved) {
                 break;
             }
-            known.narrow_all(&relevant);
+            let is_long = |number: usize| matches!(endings[number], Ending::Proved { iterations } if iterations > MAX_UNROLLED);
+            known.narrow_all(&relevant, |number| round > 0 && !is_long(number));
             open.retain(|demand| !is_met(&known, demand));
-            for (ending, repeat) in endings.iter_mut().zip(&graph.loops) {
+            for (number, ending) in endings.iter_mut().enumerate() {
                 if !is_proved(ending) {
-                    *ending = known.ending(repeat);
+                    *ending = known.ending(number);
                 }
             }
         }
@@ -102,6 +103,8 @@ impl Findings {
             }
         }
 
+        let loose = if open.is_empty() { Vec::new() } else { loose(graph) };
+        open.retain(|demand| !loose[demand.term.index()]);
         let mut unroll = FxHashMap::default();
         let open_loops = endings.iter().zip(origins).filter(|(ending, _)| !is_proved(ending));
         for inside in open
@@ -128,10 +131,32 @@ impl Findings {
     }
 }
 
+/// Marks the terms that could be anything in any iteration, for which unrolling is not worth a try.
+fn loose(graph: &Graph) -> Vec<bool> {
+    let tested: FxHashSet<Term> = graph.all_facts().flat_map(|Fact(a, _, b)| [a, b]).collect();
+    let mut loose: Vec<bool> = Vec::new();
+    for term in graph.terms() {
+        loose.push(
+            !tested.contains(&term)
+                && match graph[term] {
+                    Node::Input(range) => {
+                        graph.int(term).is_some_and(|int| int.bits > 1 && range == int.all())
+                    }
+                    Node::Binary(Op::Add | Op::Sub, a, b) => loose[a.index()] || loose[b.index()],
+                    Node::Cast(from) => loose[from.index()],
+                    _ => false,
+                },
+        );
+    }
+    loose
+}
+
 fn is_met(known: &Known<'_>, demand: &Demand) -> bool {
     let allowed = Range::new(0, demand.max.into());
     known.ranges[demand.term.index()].within(allowed)
-        || known.graph.int(demand.term).is_some()
-            && known.at(demand.path).proves_within(demand.term, allowed)
+        || known.graph.int(demand.term).is_some() && {
+            let mut scope = known.at(demand.path);
+            scope.range_towards(demand.term, allowed).within(allowed) || scope.impossible
+        }
         || known.is_unreachable(demand.path)
 }

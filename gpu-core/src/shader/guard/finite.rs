@@ -22,7 +22,11 @@ pub(super) enum Ending {
 }
 
 impl Known<'_> {
-    pub fn ending(&self, repeat: &Loop) -> Ending {
+    pub fn ending(&self, number: usize) -> Ending {
+        if let Some(iterations) = self.iterations[number] {
+            return Ending::Proved { iterations };
+        }
+        let repeat = &self.graph.loops[number];
         let Some(back) = repeat.back else { return Ending::Proved { iterations: 1 } };
         let trending: Vec<(Carried, i128)> = repeat
             .carried
@@ -30,7 +34,7 @@ impl Known<'_> {
             .filter_map(|&carried| Some((carried, *self.trends.get(&carried.term)?)))
             .collect();
         let steady = trending.iter().filter(|&&variable| self.advances(back, &[variable], 1));
-        if let Some(iterations) = steady.map(|&(carried, _)| self.iterations(back, carried)).min() {
+        if let Some(iterations) = steady.map(|&(carried, _)| self.estimate(back, carried)).min() {
             return Ending::Proved { iterations };
         }
         let tested = |carried: &Carried| {
@@ -63,7 +67,7 @@ impl Known<'_> {
     }
 
     /// An estimate of how often a variable that always advances can do so. No proof rests on it.
-    fn iterations(&self, back: Path, carried: Carried) -> u32 {
+    fn estimate(&self, back: Path, carried: Carried) -> u32 {
         let Some(range) = self.range_at(back, carried.term) else { return 1 };
         let count = match self.graph[carried.next] {
             Node::Binary(Op::Mul | Op::Div | Op::Shl | Op::Shr, ..) => {

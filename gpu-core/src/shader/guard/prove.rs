@@ -30,15 +30,26 @@ impl Scope<'_> {
         self.sum(high).minus(&self.sum(low)).is_some_and(|gap| self.proves(&gap))
     }
 
-    /// Whether `term` lies within `range`.
-    pub fn proves_within(&mut self, term: Term, range: Range) -> bool {
+    /// The range of `term`, cut back to each end of `wanted` that it can be proved not to pass.
+    pub fn range_towards(&mut self, term: Term, wanted: Range) -> Range {
         let found = self.range(term);
-        if found.within(range) {
-            return true;
+        let mut proved = found;
+        if found.lo < wanted.lo {
+            let goal = self.sum(term).plus(-wanted.lo);
+            if self.proves(&goal) {
+                proved.lo = wanted.lo;
+            }
         }
-        let sum = self.sum(term);
-        (found.lo >= range.lo || self.proves(&sum.clone().plus(-range.lo)))
-            && (found.hi <= range.hi || self.proves(&sum.negated().plus(range.hi)))
+        if found.hi > wanted.hi {
+            let goal = self.sum(term).negated().plus(wanted.hi);
+            if self.proves(&goal) {
+                proved.hi = wanted.hi;
+            }
+        }
+        // With no value left, control never gets here.
+        let range = found.meet(proved);
+        self.impossible |= range.is_none();
+        range.unwrap_or(found)
     }
 
     /// A sum that equals `term`: its arithmetic written out, as far as that does not wrap around.

@@ -28,6 +28,8 @@ pub(super) struct Known<'a> {
     pub trends: FxHashMap<Term, i128>,
     /// For each loop, two of its carried variables of which the first is never above the second.
     pub orders: Vec<Option<[Term; 2]>>,
+    /// For each loop that was followed to its end, the most iterations that it starts.
+    pub iterations: Vec<Option<u32>>,
     work: Cell<usize>,
     steps_left: Cell<usize>,
 }
@@ -46,6 +48,7 @@ impl<'a> Known<'a> {
             ranges: graph.terms().map(range).collect(),
             trends: FxHashMap::default(),
             orders: vec![None; graph.loops.len()],
+            iterations: vec![None; graph.loops.len()],
             work: Cell::new(0),
             steps_left: Cell::new(0),
         }
@@ -168,8 +171,14 @@ impl<'a> Scope<'a> {
         let int = graph.int(term)?;
         match graph[term] {
             Node::Binary(op, a, b) => {
+                let least = if op == Op::Sub { self.stated_gap(b, a) } else { None };
                 let (a, b) = (self.range(a), self.range(b));
                 let unwrapped = op.unwrapped(int, a, b);
+                if let Some(lo) = least
+                    && unwrapped.hi <= int.max()
+                {
+                    return unwrapped.meet(Range::new(lo, int.max()));
+                }
                 // `i - 1` does not wrap if `i > j`, whatever the two ranges are.
                 if matches!(op, Op::Add | Op::Sub) && !unwrapped.within(int.all()) {
                     let sum = self.sum(term);
@@ -189,6 +198,15 @@ impl<'a> Scope<'a> {
             }
             _ => None,
         }
+    }
+
+    /// The least that `high - low` can be, if a fact compares the two.
+    fn stated_gap(&self, low: Term, high: Term) -> Option<i128> {
+        self.facts.iter().find_map(|&Fact(a, relation, b)| match relation {
+            Relation::Less if (a, b) == (low, high) => Some(1),
+            Relation::AtMost if (a, b) == (low, high) => Some(0),
+            _ => None,
+        })
     }
 
     fn apply_facts(&mut self, term: Term) {

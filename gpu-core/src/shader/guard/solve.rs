@@ -12,6 +12,9 @@ use super::{
 /// How often a guess at a loop's ranges is widened before it is dropped.
 const MAX_GUESSES: u32 = 10;
 
+/// The most iterations of one loop that are looked at one by one.
+pub(super) const MAX_UNROLLED: u32 = 64;
+
 /// Marks the terms that `roots` or any condition depend on. The rest are not worth narrowing.
 pub(super) fn relevant(graph: &Graph, roots: impl Iterator<Item = Term>) -> Vec<bool> {
     let mut marked = vec![false; graph.terms().len()];
@@ -36,12 +39,12 @@ pub(super) fn relevant(graph: &Graph, roots: impl Iterator<Item = Term>) -> Vec<
 }
 
 impl Known<'_> {
-    /// One round over the whole graph.
-    pub fn narrow_all(&mut self, relevant: &[bool]) {
+    /// One round over the whole graph. Loops that are `worth_following` are taken step by step too.
+    pub fn narrow_all(&mut self, relevant: &[bool], worth_following: impl Fn(usize) -> bool) {
         let graph = self.graph;
         for term in graph.terms() {
             if let Node::Carried(number, 0) = graph[term] {
-                self.narrow_loop(number, relevant);
+                self.narrow_loop(number, relevant, worth_following(number));
             }
             let Some(int) = graph.int(term).filter(|_| relevant[term.index()]) else { continue };
             let range = match graph[term] {
@@ -77,7 +80,7 @@ impl Known<'_> {
         Some(scope.range(term)).filter(|_| !scope.impossible)
     }
 
-    fn narrow_loop(&mut self, number: usize, relevant: &[bool]) {
+    fn narrow_loop(&mut self, number: usize, relevant: &[bool], follow: bool) {
         let repeat = &self.graph.loops[number];
         let variables: Vec<(Carried, Range)> = repeat
             .carried
@@ -93,6 +96,9 @@ impl Known<'_> {
         let Some(back) = repeat.back else {
             return variables.iter().for_each(|&(carried, first)| self.narrow(carried.term, first));
         };
+        if follow {
+            self.iterations[number] = self.follow(back, &variables);
+        }
         self.guess(back, &variables);
         for &(carried, first) in &variables {
             let next = self.range_at(back, carried.next);
@@ -118,6 +124,37 @@ impl Known<'_> {
         }
     }
 
+    /// Works out the ranges of each iteration from those of the one before. If that comes to an
+    /// end, keeps the range of them all, and returns how many iterations there are.
+    fn follow(&mut self, back: Path, variables: &[(Carried, Range)]) -> Option<u32> {
+        let terms = || variables.iter().map(|(carried, _)| carried.term);
+        let proved: Vec<Range> = terms().map(|term| self.ranges[term.index()]).collect();
+        let set = |known: &mut Self, ranges: &[Range]| {
+            for ((term, &proved), &range) in terms().zip(&proved).zip(ranges) {
+                known.ranges[term.index()] = proved.meet(range).unwrap_or(proved);
+            }
+        };
+        let mut current: Vec<Range> = variables.iter().map(|&(_, first)| first).collect();
+        let mut all = current.clone();
+        for iteration in 1..=MAX_UNROLLED + 1 {
+            set(self, &current);
+            let mut scope = self.at(back);
+            let next: Vec<Range> =
+                variables.iter().map(|(carried, _)| scope.range(carried.next)).collect();
+            if scope.impossible {
+                set(self, &all);
+                return Some(iteration);
+            }
+            if next == current {
+                break;
+            }
+            all.iter_mut().zip(&next).for_each(|(all, &next)| *all = all.hull(next));
+            current = next;
+        }
+        set(self, &proved);
+        None
+    }
+
     /// Looks for ranges that hold the first values and that no iteration leaves, and keeps them.
     fn guess(&mut self, back: Path, variables: &[(Carried, Range)]) {
         let proved: Vec<Range> =
@@ -132,7 +169,18 @@ impl Known<'_> {
                 if guess == proved {
                     continue;
                 }
-                let Some(next) = self.range_at(back, carried.next) else { continue };
+                let mut scope = self.at(back);
+                // That a midpoint lies between its ends takes more than their ranges.
+                let next = if variables.len() > 1
+                    && matches!(self.graph[carried.next], Node::Choice(..))
+                {
+                    scope.range_towards(carried.next, guess)
+                } else {
+                    scope.range(carried.next)
+                };
+                if scope.impossible {
+                    continue;
+                }
                 let mut wider = guess.hull(next);
                 if round > 0 {
                     // A variable often stops at what it is compared with, or where another starts.

@@ -23,6 +23,8 @@ fn indices_in_range_are_proved() {
         if lane + 1u < 256u { tile[lane + 1u] = tile[lane]; }
         switch x { case 3u, 15u { a[x & 15u] = 0u; } case 4u { a[x] = 0u; } default {} }
         var i = x; if i > 15u { i = 15u; } a[i] = 0u;
+        var r = 0u; for (var b = 0u; b < 4u; b++) { r = (r << 1u) | ((x >> b) & 1u); } a[r] = 0u;
+        var k = 0u; for (var i = lane; i < 4000u; i += 256u) { k++; } for (var i = 0u; i < k; i++) { a[i] = 0u; }
         for (var i = 0u; i < 16u; i++) { a[i] = a[15u - i]; }
         for (var i = 15; i >= 0; i--) { a[i] = 0u; }
         for (var i = 16u; i != 0u; i--) { a[i - 1u] = 0u; }
@@ -44,6 +46,7 @@ fn near_misses_are_clamped() {
     check_lines(
         "
         a[x & 16u] = 0u; // index clamp
+        var k = 0u; for (var i = lane; i < 4097u; i += 256u) { k++; } a[max(k, 1u) - 1u] = 0u; // index clamp
         a[x % 17u] = 0u; // index clamp
         a[m % 16] = 0u; // index clamp
         a[x % n] = 0u; // index clamp

@@ -54,6 +54,8 @@ fn scaled_loops_are_proved() {
         for (var s = 1; s <= 1000; s *= 3) {}
         for (var s = 1u; s < arrayLength(&src); s += s) {}
         for (var s = x; s != 0u; s <<= 1u) {}
+        var s = 128u; loop { s /= 2u; tile[s] = 0u; if s == 1u { break; } }
+        var lo = 0; var hi = 256; while lo < hi { let mid = lo + (hi - lo) / 2; if tile[mid] < x { lo = mid + 1; } else { hi = mid; } }
         for (var s = x; s != 0u; s &= s - 1u) {}
         var p = n; var q = x; while q != 0u { let r = p % q; p = q; q = r; }
         var lo = 0u; var hi = n; while lo < hi { let mid = lo + (hi - lo) / 2u; if src[mid] < x { lo = mid + 1u; } else { hi = mid; } }
@@ -95,6 +97,7 @@ fn a_stride_that_may_wrap_gets_a_cheap_guard() {
 fn near_misses_get_a_counter() {
     check_lines("
         loop {} // loop counter
+        var s = lane; loop { s /= 2u; if s == 1u { break; } } // loop counter
         while dst[0] == 0u {} // loop counter
         for (var i = 0u; i < 9u; i++) { reset(&i); } // loop counter
         for (var i = 0u; i < 9u; i++) { let p = &i; *p = x; } // loop counter

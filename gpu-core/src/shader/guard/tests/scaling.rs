@@ -66,7 +66,7 @@ fn nested_loops_are_not_analysed_once_for_each_outer_guess() {
         Analysis::of(&Shader::new(&module)).work
     });
     // Each level also adds a condition for the levels inside to look through.
-    assert!(deep < 10 * shallow, "{shallow} steps, then {deep}");
+    assert!(deep < 4 * 4 * shallow, "{shallow} steps, then {deep}");
 }
 
 #[test]
