@@ -5,7 +5,7 @@
 //! [`Error`] and has no effect.
 //!
 //! The features `vulkan` and `wgpu`, both on by default, choose which backends are built. The
-//! feature `present` adds surfaces, for drawing to windows.
+//! feature `present` adds surfaces, for drawing to windows, and `spirv` adds SPIR-V shaders.
 //!
 #![doc = include_str!("../docs/guide.md")]
 #![doc = ""]
@@ -17,6 +17,10 @@ compile_error!(
 );
 
 pub use gpu_core::*;
+#[cfg(feature = "vulkan")]
+pub use gpu_vulkan::{RawVulkan, ash};
+#[cfg(feature = "wgpu")]
+pub use gpu_wgpu::{Adopted, wgpu};
 
 /// The backends that cargo features have built in, the preferred one first.
 pub const BACKENDS: &[&dyn backend::Backend] = &[

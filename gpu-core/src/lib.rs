@@ -20,6 +20,7 @@ mod format;
 mod limits;
 mod pipeline;
 mod queue;
+mod report;
 mod resource;
 mod shader;
 #[cfg(feature = "present")]
@@ -43,6 +44,7 @@ pub use pipeline::{
     VertexState, vertex_attributes,
 };
 pub use queue::{Batch, Mapped, MappedMut, Queue, STAGING_LIMIT, Submission, SubmissionFuture};
+pub use report::{MemoryKind, MemoryReport, MemoryUse};
 pub use resource::{
     AddressMode, BindGroup, BindGroupLayout, Binding, Buffer, BufferDescriptor, BufferSlice,
     COPY_BYTES_PER_ROW_ALIGNMENT, QUERY_SET_MAX_QUERIES, QuerySet, Sampler, SamplerDescriptor,

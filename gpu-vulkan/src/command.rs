@@ -70,12 +70,16 @@ pub struct Replay {
     second: OnceLock<CommandBuffer>,
 }
 
-// SAFETY: it is recorded for simultaneous use, and owns all that it needs but the list's objects.
+// SAFETY: it is recorded for simultaneous use or submitted once, and owns all that it needs but the list's objects.
 unsafe impl backend::CommandBuffer for Replay {}
 
 impl Replay {
     pub fn new(device: &Arc<Shared>, list: &CommandList, family: u32) -> Result<Self> {
-        Ok(Self { first: reusable(device, list, family)?, family, second: OnceLock::new() })
+        Ok(Self::recorded(reusable(device, list, family)?, family))
+    }
+
+    pub fn recorded(first: CommandBuffer, family: u32) -> Self {
+        Self { first, family, second: OnceLock::new() }
     }
 
     pub fn for_family(&self, list: &CommandList, family: u32) -> Result<vk::CommandBuffer> {

@@ -27,7 +27,7 @@ use crate::{
 
 pub struct Device {
     queues: Vec<Queue>,
-    shared: Arc<Shared>,
+    pub shared: Arc<Shared>,
 }
 
 /// What every object needs of its device.
@@ -101,7 +101,13 @@ impl Device {
 // SAFETY: each method does what the contract says, in the module that it calls.
 unsafe impl backend::Device for Device {
     fn needs(&self) -> Needs {
-        Needs { barriers: true, zeroing: true, widening: false, smallest_piece: 512 << 10 }
+        Needs {
+            barriers: true,
+            zeroing: true,
+            widening: false,
+            prompt_writes: false,
+            smallest_piece: 512 << 10,
+        }
     }
 
     fn timestamp_period(&self) -> f32 {

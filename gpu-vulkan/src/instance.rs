@@ -17,10 +17,8 @@ const KNOWN_NAGA_FAULT: &CStr = c"VUID-StandaloneSpirv-None-10684";
 
 pub struct Instance {
     pub raw: ash::Instance,
-
     /// Those that are turned on.
     pub extensions: Vec<&'static CStr>,
-    #[cfg_attr(not(feature = "present"), expect(dead_code, reason = "keeps the library loaded"))]
     pub loader: ash::Entry,
 }
 

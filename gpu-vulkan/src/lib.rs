@@ -20,6 +20,7 @@ mod parts;
 mod pipeline;
 mod query;
 mod queue;
+mod raw;
 mod render_pipeline;
 mod sampler;
 mod shader;
@@ -28,7 +29,10 @@ mod surface;
 mod texture;
 mod translate;
 
+pub use ash;
 use gpu_core::backend::{self, Backend, Result};
+
+pub use crate::raw::RawVulkan;
 
 /// The backend, named `vulkan`.
 #[derive(Clone, Copy, Debug)]

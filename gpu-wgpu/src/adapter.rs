@@ -1,12 +1,18 @@
 //! wgpu's adapters, in the contract's terms.
 
+use std::sync::Arc;
+
 use gpu_core::{
     AdapterInfo, AdapterKind, Capabilities, Limits,
     backend::{self, Backend, Result},
 };
 use wgpu::Features;
 
-use crate::{Wgpu, device::Device, error::with_causes};
+use crate::{
+    Wgpu,
+    device::{Device, Shared},
+    error::with_causes,
+};
 
 /// The features that each capability needs.
 const CAPABILITIES: [(Capabilities, Features); 10] = [
@@ -28,8 +34,27 @@ const CAPABILITIES: [(Capabilities, Features); 10] = [
 pub struct Adapter(pub wgpu::Adapter, pub &'static wgpu::Instance);
 
 impl Adapter {
+    fn offer(&self) -> Offer {
+        Offer {
+            info: self.0.get_info(),
+            features: self.0.features(),
+            limits: self.0.limits(),
+            downlevel: self.0.get_downlevel_capabilities().flags,
+        }
+    }
+}
+
+/// What an adapter could give a device, or what a device was given.
+pub struct Offer {
+    pub info: wgpu::AdapterInfo,
+    pub features: Features,
+    pub limits: wgpu::Limits,
+    pub downlevel: wgpu::DownlevelFlags,
+}
+
+impl Offer {
     fn supported(&self) -> impl Iterator<Item = (Capabilities, Features)> {
-        let features = self.0.features();
+        let features = self.features;
         CAPABILITIES
             .into_iter()
             .chain(backend::FORMAT_FEATURES)
@@ -37,7 +62,10 @@ impl Adapter {
     }
 
     fn limits(&self) -> Limits {
-        let mut raw = self.0.limits();
+        let mut raw = self.limits.clone();
+        if !self.features.contains(Features::IMMEDIATES) {
+            raw.max_immediate_size = 0;
+        }
         // We have one limit for every stage.
         raw.max_storage_buffers_per_shader_stage = (raw.max_storage_buffers_per_shader_stage)
             .min(raw.max_storage_buffers_in_vertex_stage)
@@ -82,19 +110,13 @@ impl Adapter {
             max_compute_workgroups_per_dimension,
         }
     }
-}
 
-// SAFETY: the limits and capabilities are wgpu's, and `open` asks for all of them.
-unsafe impl backend::Adapter for Adapter {
-    fn info(&self) -> AdapterInfo {
-        let info = self.0.get_info();
+    pub fn info(&self) -> AdapterInfo {
+        let info = self.info.clone();
         let mut capabilities: Capabilities = self.supported().map(|(ours, _)| ours).collect();
         let compute =
             wgpu::DownlevelFlags::COMPUTE_SHADERS | wgpu::DownlevelFlags::INDIRECT_EXECUTION;
-        capabilities.set(
-            Capabilities::COMPUTE,
-            self.0.get_downlevel_capabilities().flags.contains(compute),
-        );
+        capabilities.set(Capabilities::COMPUTE, self.downlevel.contains(compute));
         AdapterInfo {
             name: info.name,
             backend: Wgpu.name(),
@@ -109,18 +131,26 @@ unsafe impl backend::Adapter for Adapter {
             capabilities,
         }
     }
+}
+
+// SAFETY: the limits and capabilities are wgpu's, and `open` asks for all of them.
+unsafe impl backend::Adapter for Adapter {
+    fn info(&self) -> AdapterInfo {
+        self.offer().info()
+    }
 
     unsafe fn open(&self) -> Result<Box<dyn backend::Device>> {
         let immediates = self.0.features() & Features::IMMEDIATES;
         let request = self.0.request_device(&wgpu::DeviceDescriptor {
             required_features: self
+                .offer()
                 .supported()
                 .fold(immediates, |all, (_, features)| all | features),
             required_limits: self.0.limits(),
             ..Default::default()
         });
         let (device, queue) = pollster::block_on(request).map_err(|error| with_causes(&error))?;
-        let mut device = Device::new(device, queue);
+        let mut device = Device::new(Arc::new(Shared::new(device)), queue);
         device.origin = Some((self.1.clone(), self.0.clone()));
         Ok(Box::new(device))
     }

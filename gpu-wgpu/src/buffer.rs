@@ -50,6 +50,11 @@ impl Buffer {
         })
     }
 
+    /// An application's buffer, which is never counted as stranded.
+    pub fn imported(device: &Arc<Shared>, raw: wgpu::Buffer) -> Self {
+        Self { view: Mutex::new(None), raw, epoch: u64::MAX, device: device.clone() }
+    }
+
     fn wait_until_mapped(&self, mode: MapMode) -> Result<()> {
         let outcome = Arc::new(OnceLock::new());
         let sender = outcome.clone();

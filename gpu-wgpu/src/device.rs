@@ -14,6 +14,7 @@ use gpu_core::{
         RenderPipelineDescriptor, Result, TextureDescriptor,
     },
 };
+use wgpu::{ErrorFilter, wgc::device::Device as CoreDevice};
 
 use crate::{
     bind_group::BindGroupLayout,
@@ -46,28 +47,44 @@ pub struct Shared {
     pub stranded: Stranded,
     /// Why the device was lost.
     lost: Arc<OnceLock<String>>,
+    /// What is under an application's device, which tells of a loss without a callback.
+    pub adopted: Option<Arc<CoreDevice>>,
 }
 
 impl Device {
-    pub fn new(raw: wgpu::Device, queue: wgpu::Queue) -> Self {
-        let lost = Arc::new(OnceLock::new());
-        let reason = lost.clone();
-        raw.set_device_lost_callback(move |_, message| _ = reason.set(message));
-        raw.on_uncaptured_error(Arc::new(|error| ERROR.set(ERROR.take().or(Some(error)))));
-        let shared = Arc::new(Shared { raw, stranded: Stranded::default(), lost });
+    pub fn new(shared: Arc<Shared>, queue: wgpu::Queue) -> Self {
         Self { queue: Queue::new(&shared, queue), shared, origin: None }
     }
 }
 
 impl Shared {
-    fn alive(&self) -> Result<()> {
+    /// For a device of our own, whose callbacks are ours to set.
+    pub fn new(raw: wgpu::Device) -> Self {
+        let lost = Arc::new(OnceLock::new());
+        let reason = lost.clone();
+        raw.set_device_lost_callback(move |_, message| _ = reason.set(message));
+        raw.on_uncaptured_error(Arc::new(|error| ERROR.set(ERROR.take().or(Some(error)))));
+        Self { raw, stranded: Stranded::default(), lost, adopted: None }
+    }
+
+    /// For an application's device.
+    pub fn adopted(raw: wgpu::Device, core: Arc<CoreDevice>) -> Self {
+        Self { raw, stranded: Stranded::default(), lost: Arc::default(), adopted: Some(core) }
+    }
+
+    pub fn alive(&self) -> Result<()> {
+        if self.adopted.as_ref().is_some_and(|core| !core.is_valid()) {
+            _ = self.lost.set("wgpu has lost or destroyed it".into());
+        }
         self.lost.get().map_or(Ok(()), |reason| Err(DeviceError::Lost { reason: reason.clone() }))
     }
 
     /// Makes wgpu calls, and returns the error that they would otherwise panic with.
     pub fn scoped<T>(&self, call: impl FnOnce(&wgpu::Device) -> T) -> Result<T> {
-        let value = call(&self.raw);
-        let error = ERROR.take();
+        let (value, error) = match self.adopted {
+            None => (call(&self.raw), ERROR.take()),
+            Some(_) => in_error_scopes(&self.raw, call),
+        };
         self.alive()?;
         error.map_or(Ok(value), |error| Err(from_wgpu(error)))
     }
@@ -92,6 +109,18 @@ impl Shared {
     }
 }
 
+fn in_error_scopes<T>(
+    device: &wgpu::Device,
+    call: impl FnOnce(&wgpu::Device) -> T,
+) -> (T, Option<wgpu::Error>) {
+    // The last is popped first, and the others may only follow from its error.
+    let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+    let scopes = filters.map(|filter| device.push_error_scope(filter));
+    let value = call(device);
+    let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
+    (value, errors.fold(None, Option::or))
+}
+
 /// A label in the form that wgpu takes, through `as_deref`.
 pub fn label(label: &str) -> Option<Cow<'_, str>> {
     (!label.is_empty()).then(|| backend::without_nul(label))
@@ -100,7 +129,13 @@ pub fn label(label: &str) -> Option<Cow<'_, str>> {
 // SAFETY: each method does what the contract says, in the module that it calls.
 unsafe impl backend::Device for Device {
     fn needs(&self) -> Needs {
-        Needs { barriers: false, zeroing: false, widening: true, smallest_piece: 4 << 20 }
+        Needs {
+            barriers: false,
+            zeroing: false,
+            widening: true,
+            prompt_writes: self.shared.adopted.is_some(),
+            smallest_piece: 4 << 20,
+        }
     }
 
     fn timestamp_period(&self) -> f32 {

@@ -4,6 +4,7 @@
 //! again for each submission.
 
 mod adapter;
+mod adopted;
 mod bind_group;
 mod buffer;
 mod device;
@@ -21,6 +22,9 @@ mod texture;
 mod translate;
 
 use gpu_core::backend::{self, Backend, Result};
+pub use wgpu;
+
+pub use crate::adopted::Adopted;
 
 /// The backend, named `wgpu`.
 #[derive(Clone, Copy, Debug)]

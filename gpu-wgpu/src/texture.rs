@@ -20,6 +20,10 @@ fn usage(usages: TextureUsages) -> wgpu::TextureUsages {
 }
 
 impl Texture {
+    pub fn imported(device: &Arc<Shared>, raw: wgpu::Texture) -> Self {
+        Self { raw, device: device.clone() }
+    }
+
     pub fn new(device: &Arc<Shared>, descriptor: &TextureDescriptor) -> Result<Self> {
         let TextureShape { mut size, mip_level_count, sample_count, dimension, format } =
             descriptor.shape;

@@ -27,9 +27,11 @@ mod faults;
 mod grid;
 mod hazard;
 mod indirect;
+mod interop;
 mod layer;
 mod lifetime;
 mod load;
+mod memory_report;
 mod pipeline;
 mod queue;
 mod random;
@@ -51,9 +53,11 @@ modules! {
     grid,
     hazard,
     indirect,
+    interop,
     layer,
     lifetime,
     load,
+    memory_report,
     pipeline,
     queue,
     random,

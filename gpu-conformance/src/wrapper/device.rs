@@ -59,13 +59,13 @@ impl Shared {
     }
 }
 
-pub(super) struct WrappedDevice {
+pub(crate) struct WrappedDevice {
     queues: [WrappedQueue; 2],
     shared: Arc<Shared>,
 }
 
 impl WrappedDevice {
-    pub fn new(inner: Box<dyn Device>, hooks: impl Hooks) -> Self {
+    pub(super) fn new(inner: Box<dyn Device>, hooks: impl Hooks) -> Self {
         let (backlog, submitted) = Default::default();
         let shared = Arc::new(Shared { backlog, submitted, inner, hooks: Box::new(hooks) });
         let queues = [QueueKind::Main, QueueKind::Compute];

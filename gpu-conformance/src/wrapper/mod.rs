@@ -6,6 +6,7 @@
 mod device;
 mod queue;
 
+pub(crate) use device::WrappedDevice;
 use gpu_core::{
     AdapterInfo, Capabilities,
     backend::{self, Adapter, Backend, BufferObject, CommandList, Needs, Result, Shader},
@@ -141,6 +142,6 @@ unsafe impl<H: Hooks + Clone> Adapter for WrappedAdapter<H> {
         self.hooks.before(Call::Open)?;
         // SAFETY: the caller's promises are passed on.
         let inner = unsafe { self.inner.open() }?;
-        Ok(Box::new(device::WrappedDevice::new(inner, self.hooks.clone())))
+        Ok(Box::new(WrappedDevice::new(inner, self.hooks.clone())))
     }
 }

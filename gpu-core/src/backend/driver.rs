@@ -17,11 +17,11 @@ use super::{
     CommandBuffer, CommandList, ComputePipelineDescriptor, ComputePipelineObject, Device, History,
     Needs, PipelineObject, QuerySetObject, RenderPipelineDescriptor, RenderPipelineObject,
     SamplerObject, TextureDescriptor, TextureObject, TextureViewDescriptor, TextureViewObject,
-    Work, object::padded,
+    Work, ledger::Ledger, object::padded,
 };
 use crate::{
-    BindGroupLayoutEntry, BufferUsages, DeviceError, Label, QueryType, QueueKind, Result,
-    SamplerBindingType, SamplerDescriptor, TextureSampleType,
+    BindGroupLayoutEntry, BufferUsages, DeviceError, Label, MemoryKind, QueryType, QueueKind,
+    Result, SamplerBindingType, SamplerDescriptor, TextureSampleType,
 };
 
 /// Held while listing adapters, and while opening or dropping a device.
@@ -31,6 +31,14 @@ pub(crate) fn adapters(backend: &dyn Backend, validation: bool) -> Result<Vec<Bo
     let _alone = LIFECYCLE.lock();
     // SAFETY: the lock is held.
     Ok(unsafe { backend.adapters(validation) }?)
+}
+
+/// What the front end's own shaders need of a buffer that has `usages`.
+pub(super) fn added_usages(usages: BufferUsages) -> BufferUsages {
+    match usages.contains(BufferUsages::INDIRECT) {
+        true => BufferUsages::STORAGE,
+        false => BufferUsages::empty(),
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +64,7 @@ pub(crate) struct Driver {
     pub id: DeviceId,
     pub needs: Needs,
     pub timestamp_period: f32,
+    pub ledger: Arc<Ledger>,
     raw: Option<Box<dyn Device>>,
     lost: OnceLock<DeviceError>,
     completed: [AtomicU64; 2],
@@ -71,6 +80,7 @@ impl Driver {
             id: DeviceId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
             needs: raw.needs(),
             timestamp_period: raw.timestamp_period(),
+            ledger: Arc::default(),
             raw: Some(raw),
             lost: OnceLock::new(),
             completed: Default::default(),
@@ -86,9 +96,13 @@ impl Driver {
         Ok(())
     }
 
+    pub(super) fn raw(&self) -> &dyn Device {
+        self.raw.as_deref().expect("taken only on drop")
+    }
+
     fn call<T>(&self, call: impl FnOnce(&dyn Device) -> super::Result<T>) -> Result<T> {
         self.alive()?;
-        call(self.raw.as_deref().expect("taken only on drop")).map_err(|error| match error {
+        call(self.raw()).map_err(|error| match error {
             DeviceError::Lost { .. } => self.lost.get_or_init(|| error).clone().into(),
             _ => error.into(),
         })
@@ -99,13 +113,11 @@ impl Driver {
         label: &Label,
         size: u64,
         usages: BufferUsages,
+        kind: MemoryKind,
     ) -> Result<Arc<BufferObject>> {
-        let mut needed = usages;
-        // For zeroing and first contents, and for the check of indirect arguments.
+        let mut needed = usages | added_usages(usages);
+        // For zeroing and first contents.
         needed.set(BufferUsages::COPY_DST, !usages.contains(BufferUsages::MAP_WRITE));
-        if usages.contains(BufferUsages::INDIRECT) {
-            needed |= BufferUsages::STORAGE;
-        }
         let descriptor =
             BufferDescriptor { label: label.as_str(), size: padded(size), usages: needed };
         // SAFETY: the size is padded.
@@ -118,6 +130,7 @@ impl Driver {
             device: self.id,
             history: History::new(self.needs.zeroing),
             mapped: false.into(),
+            _charge: Some(self.ledger.charge(kind, label, size)),
         }))
     }
 
@@ -128,16 +141,17 @@ impl Driver {
     ) -> Result<Arc<TextureObject>> {
         // SAFETY: the caller has validated the descriptor.
         let raw = self.call(|device| unsafe { device.create_texture(descriptor) })?;
-        let TextureDescriptor { label, shape, usages, view_format } = *descriptor;
+        let object = TextureObject::new(raw, descriptor);
         Ok(Arc::new(TextureObject {
-            raw,
-            label: label.into(),
-            shape,
-            usages,
-            view_format,
             device: self.id,
             history: History::new(self.needs.zeroing),
             zeros: zeros.cloned(),
+            _charge: Some(self.ledger.charge(
+                MemoryKind::Texture,
+                &object.label,
+                object.shape.bytes(),
+            )),
+            ..object
         }))
     }
 

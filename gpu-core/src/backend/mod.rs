@@ -32,6 +32,8 @@
 mod access;
 mod descriptor;
 pub(crate) mod driver;
+pub mod interop;
+mod ledger;
 mod list;
 mod object;
 mod render;
@@ -95,6 +97,8 @@ pub struct Needs {
     /// Never bind one buffer as both `read` and `read_write` storage in a command: use a variant of
     /// the pipeline in which both are `read_write`.
     pub widening: bool,
+    /// Submit each queue write before it returns, because others submit to the same queue.
+    pub prompt_writes: bool,
     /// Cut no transfer into pieces smaller than this many bytes, since each piece is a submission.
     pub smallest_piece: usize,
 }

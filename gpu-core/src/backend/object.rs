@@ -13,7 +13,8 @@ use std::{
 
 use super::{
     BindGroup, Buffer, BufferDescriptor, ComputePipeline, QuerySet, RenderPipeline, Sampler, Slot,
-    Subresources, Texture, TextureShape, TextureView, driver::DeviceId,
+    Subresources, Texture, TextureDescriptor, TextureShape, TextureView, driver::DeviceId,
+    ledger::Charge,
 };
 use crate::{
     BufferError, BufferUsages, Label, QueryType, QueueKind, SamplerBindingType, TextureFormat,
@@ -34,6 +35,7 @@ pub struct BufferObject {
 
     /// Set under the schedule's lock, for as long as the user has the memory.
     pub(crate) mapped: AtomicBool,
+    pub(super) _charge: Option<Charge>,
 }
 
 impl BufferObject {
@@ -48,6 +50,7 @@ impl BufferObject {
             history: History::default(),
 
             mapped: false.into(),
+            _charge: None,
         }
     }
 
@@ -81,6 +84,16 @@ pub struct TextureObject {
     pub(crate) history: History,
     /// What to copy from to zero it, since a compressed texture cannot be cleared.
     pub(crate) zeros: Option<Arc<BufferObject>>,
+    pub(super) _charge: Option<Charge>,
+}
+
+impl TextureObject {
+    /// One that belongs to no device yet, and needs no zeroing.
+    pub(super) fn new(raw: Box<dyn Texture>, descriptor: &TextureDescriptor) -> Self {
+        let TextureDescriptor { label, shape, usages, view_format } = *descriptor;
+        let (label, device, history) = (label.into(), DeviceId::NONE, History::default());
+        Self { raw, label, shape, usages, view_format, device, history, zeros: None, _charge: None }
+    }
 }
 
 /// A texture view.

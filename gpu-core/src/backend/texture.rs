@@ -38,6 +38,12 @@ impl TextureShape {
         self.level_size(level).physical_size(self.format)
     }
 
+    /// The bytes of all its texels.
+    pub(crate) fn bytes(&self) -> u64 {
+        let level = |level| self.format.theoretical_memory_footprint(self.level_size(level));
+        (0..self.mip_level_count).map(level).sum::<u64>() * u64::from(self.sample_count)
+    }
+
     /// Every subresource.
     pub fn subresources(&self) -> Subresources {
         Subresources {

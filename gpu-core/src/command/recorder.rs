@@ -173,6 +173,15 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
+    /// Makes an empty list stand for commands that the backend recorded itself, which may do
+    /// anything to what its tables hold.
+    pub fn foreign(mut self, commands: Box<dyn backend::CommandBuffer>) -> Self {
+        self.writes.fill(Some(true));
+        self.list.stages = backend::Stages::all();
+        self.translated = Some(commands);
+        self
+    }
+
     /// Each buffer that the commands touch.
     pub fn buffers(&self) -> impl Iterator<Item = &Arc<BufferObject>> {
         touched(&self.list.buffers, &self.writes).map(|(buffer, _)| buffer)

@@ -33,6 +33,11 @@ pub enum BufferError {
     Cast { buffer: Label, size: u64, element: &'static str },
     #[error("buffer {buffer} is mapped; drop the mapping first")]
     Mapped { buffer: Label },
+    #[error(
+        "buffer {buffer} has {usages:?}, but a mappable buffer cannot be shared, since either side \
+         could unmap it under the other; share a copy"
+    )]
+    SharedMappable { buffer: Label, usages: BufferUsages },
     #[error("the memory of buffer {buffer} is not aligned for {element}; map it as bytes")]
     MappingAlignment { buffer: Label, element: &'static str },
 }

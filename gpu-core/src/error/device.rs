@@ -31,6 +31,8 @@ pub enum DeviceError {
     MissingCapabilities { needed_by: String, missing: Capabilities },
     #[error("{kind} {label} belongs to another device")]
     WrongDevice { kind: &'static str, label: Label },
+    #[error("this needs a device of the {needed} backend, but it is one of {found}")]
+    OtherBackend { needed: &'static str, found: &'static str },
     #[error("the work was not done after {timeout:?}")]
     TimedOut { timeout: Duration },
     #[error("out of memory")]

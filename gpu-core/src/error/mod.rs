@@ -71,7 +71,7 @@ impl fmt::Debug for Error {
 }
 
 /// The name that the user gave an object, which may be empty.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Label(Option<Arc<str>>);
 
 impl Label {

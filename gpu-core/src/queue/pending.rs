@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Lease, schedule::Recordings};
 use crate::{
     QueueKind, Result,
-    backend::{BufferObject, Command, Needs, Pitch, TextureObject, driver::Mapping},
+    backend::{BufferObject, Command, History, Needs, Pitch, TextureObject, driver::Mapping},
     command::Recorder,
     resource::{Region, Texels},
 };
@@ -32,6 +32,21 @@ impl Upload<'_> {
             Self::Texels(..) => Ok(()),
         }
     }
+
+    /// Records the copy from where its bytes are staged, and returns what that writes.
+    pub fn record(&self, recorder: &mut Recorder, chunk: &Lease, offset: u64) -> &History {
+        let source = Region::new(chunk.buffer(), offset, self.len() as u64);
+        match *self {
+            Self::Bytes(to, _) => {
+                recorder.copy(source, to);
+                &to.buffer.history
+            }
+            Self::Texels(to, ..) => {
+                recorder.copy_to_texture(source, to.footprint().padded(), to);
+                &to.texture.history
+            }
+        }
+    }
 }
 
 /// The size of the largest block of texels, which suits every copy.
@@ -47,6 +62,11 @@ pub(super) struct Chunk {
 impl Chunk {
     pub fn new(mapping: Mapping, lease: Lease) -> Self {
         Self { mapping, lease, used: 0 }
+    }
+
+    /// Unmaps it.
+    pub fn close(self) -> Lease {
+        self.lease
     }
 
     fn has_room(&self, len: usize) -> bool {
@@ -141,23 +161,13 @@ impl Pending {
             Upload::Bytes(to, _) => self.zero(to.buffer),
             Upload::Texels(to, ..) => self.zero_texture(to.texture),
         }
-        let chunk = self.chunk.as_ref().expect("a chunk is open").lease.buffer();
-        let source = Region::new(chunk, offset, upload.len() as u64);
-        let history = match upload {
-            Upload::Bytes(to, _) => {
-                self.recorder.copy(source, to);
-                &to.buffer.history
-            }
-            Upload::Texels(to, ..) => {
-                self.recorder.copy_to_texture(source, to.footprint().padded(), to);
-                &to.texture.history
-            }
-        };
+        let chunk = &self.chunk.as_ref().expect("a chunk is open").lease;
+        let history = upload.record(&mut self.recorder, chunk, offset);
         history.record(self.queue, self.value, true);
     }
 
     fn close_chunk(&mut self) {
-        self.full_chunks.extend(self.chunk.take().map(|chunk| chunk.lease));
+        self.full_chunks.extend(self.chunk.take().map(Chunk::close));
     }
 
     /// Finishes what has been recorded into [`sealed`](Self::sealed).

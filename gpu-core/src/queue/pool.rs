@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::{
-    BufferUsages, Label, Result,
+    BufferUsages, Label, MemoryKind, Result,
     backend::{BufferObject, driver::Driver},
 };
 
@@ -83,7 +83,8 @@ impl Pool {
         let buffer = match reused {
             Some(buffer) => buffer,
             None => {
-                let created = driver.create_buffer(&self.label, size, self.usages);
+                let created =
+                    driver.create_buffer(&self.label, size, self.usages, MemoryKind::Internal);
                 let buffer = created.inspect_err(|_| self.state.lock().leased_bytes -= size)?;
                 // Only bytes that a leaseholder has written are ever read.
                 buffer.history.take_zeroing();

@@ -15,7 +15,8 @@ use super::{
     schedule::{Recordings, Schedule},
 };
 use crate::{
-    AdapterInfo, AdapterKind, BufferUsages, CommandError, DeviceError, Error, QueueKind, Result,
+    AdapterInfo, AdapterKind, BufferUsages, CommandError, DeviceError, Error, MemoryKind,
+    QueueKind, Result,
     backend::{BufferObject, driver::Driver},
     error::ensure,
 };
@@ -161,7 +162,8 @@ impl Queues {
         if let Some(zeros) = self.zeros.get() {
             return Ok(zeros);
         }
-        let create = || self.driver.create_buffer(&"zeros".into(), ZEROS, BufferUsages::COPY_SRC);
+        let (usages, kind) = (BufferUsages::COPY_SRC, MemoryKind::Internal);
+        let create = || self.driver.create_buffer(&"zeros".into(), ZEROS, usages, kind);
         let zeros = self.allocate(create)?;
         Ok(self.zeros.get_or_init(|| zeros))
     }

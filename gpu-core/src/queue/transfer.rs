@@ -101,7 +101,8 @@ impl Queues {
             let schedule = self.schedule.lock();
             upload.check_unmapped().map(|()| schedule)
         };
-        if len <= DIRECT_LIMIT {
+        let needs = self.driver.needs;
+        if len <= DIRECT_LIMIT && !needs.prompt_writes {
             let mut schedule = locked()?;
             if let Upload::Bytes(region, bytes) = upload
                 && self.write_directly(region, bytes)?
@@ -118,9 +119,15 @@ impl Queues {
         let lease = self.lease_staging(&self.uploads, len as u64)?;
         let mut chunk = Chunk::new(self.driver.map(lease.buffer())?, lease);
         chunk.append(upload);
+        if needs.prompt_writes {
+            let (mut recorder, lease) = (Recorder::default(), chunk.close());
+            upload.record(&mut recorder, &lease, 0);
+            let copy = Arc::new(recorder.finish(needs, vec![lease]));
+            return self.submit(queue, std::iter::once(copy).collect()).map(drop);
+        }
         let mut schedule = locked()?;
         schedule.pending(queue)?.write_chunk(upload, chunk);
-        if len >= self.driver.needs.smallest_piece {
+        if len >= needs.smallest_piece {
             // If this fails the write is still pending, and the next submission will say why.
             _ = schedule.flush();
         }

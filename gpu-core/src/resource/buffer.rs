@@ -10,7 +10,7 @@ use bytemuck::Pod;
 
 use super::{Binding, Element, Region, Resource};
 use crate::{
-    BufferError, BufferUsages, Device, Label, Result, backend::BufferObject,
+    BufferError, BufferUsages, Device, Label, MemoryKind, Result, backend::BufferObject,
     device::debug_as_label, error::ensure,
 };
 
@@ -69,8 +69,10 @@ impl Device {
         let (size, limit) = (bytes_of::<T>(descriptor.len), self.limits().max_buffer_size);
         ensure!(size <= limit, BufferError::TooLarge { buffer, size, limit });
 
-        let object =
-            self.0.queues.allocate(|| self.driver().create_buffer(&buffer, size, usages))?;
+        let object = self
+            .0
+            .queues
+            .allocate(|| self.driver().create_buffer(&buffer, size, usages, MemoryKind::Buffer))?;
         Ok(Buffer::new(object, self.clone()))
     }
 
@@ -95,7 +97,7 @@ fn bytes_of<T>(count: usize) -> u64 {
 }
 
 impl<T: Pod> Buffer<T> {
-    fn new(object: Arc<BufferObject>, device: Device) -> Self {
+    pub(crate) fn new(object: Arc<BufferObject>, device: Device) -> Self {
         Self { object, element: Element::of::<T>(), marker: PhantomData, device }
     }
 

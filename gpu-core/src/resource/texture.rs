@@ -89,6 +89,16 @@ impl Device {
 
     /// A zeroed texture.
     pub fn create_texture(&self, descriptor: &TextureDescriptor) -> Result<Texture> {
+        let (descriptor, queues) = (self.check_texture(descriptor)?, &self.0.queues);
+        let needs_zeros = self.driver().needs.zeroing && descriptor.shape.format.is_compressed();
+        let zeros = needs_zeros.then(|| queues.zeros()).transpose()?;
+        Texture::new(self, &queues.allocate(|| self.driver().create_texture(&descriptor, zeros))?)
+    }
+
+    pub(crate) fn check_texture<'a>(
+        &self,
+        descriptor: &TextureDescriptor<'a>,
+    ) -> Result<backend::TextureDescriptor<'a>> {
         let TextureDescriptor { size, mip_level_count, sample_count, dimension, format, .. } =
             *descriptor;
         let label = Label::from(descriptor.label);
@@ -106,14 +116,7 @@ impl Device {
         // Drivers do not all fail cleanly past their largest allocation.
         let bytes = format.theoretical_memory_footprint(size).saturating_mul(sample_count.into());
         ensure!(bytes <= self.info().limits.max_buffer_size, DeviceError::OutOfMemory);
-
-        let queues = &self.0.queues;
-        let needs_zeros = self.driver().needs.zeroing && format.is_compressed();
-        let zeros = needs_zeros.then(|| queues.zeros()).transpose()?;
-        let descriptor =
-            backend::TextureDescriptor { label: label.as_str(), shape, usages, view_format };
-        let object = queues.allocate(|| self.driver().create_texture(&descriptor, zeros))?;
-        Ok(Texture { view: TextureView::new(self, &object, &TextureViewDescriptor::default())? })
+        Ok(backend::TextureDescriptor { label: descriptor.label, shape, usages, view_format })
     }
 }
 
@@ -193,6 +196,10 @@ pub(super) fn check_usages(
 }
 
 impl Texture {
+    pub(crate) fn new(device: &Device, object: &Arc<TextureObject>) -> Result<Self> {
+        Ok(Self { view: TextureView::new(device, object, &TextureViewDescriptor::default())? })
+    }
+
     /// The size of mip level 0.
     pub fn size(&self) -> Extent3d {
         self.object().shape.size
