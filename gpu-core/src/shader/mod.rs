@@ -13,6 +13,8 @@ mod reflect;
 mod rewrite;
 mod shape;
 mod source;
+#[cfg(feature = "spirv")]
+mod spirv;
 mod stage_io;
 mod structure;
 

@@ -8,14 +8,14 @@ use naga::{
 };
 
 use super::{
-    source::{Excess, Prepared, Stack, prepare},
+    source::{Prepared, Stack, prepare},
     structure::{check_structure, find_misuse},
 };
 use crate::{
     Capabilities, Device, Label, Result, ShaderError, device::debug_as_label, error::ensure,
 };
 
-/// Valid WGSL, from which any number of pipelines can be made.
+/// A valid shader, from which any number of pipelines can be made.
 #[derive(Clone)]
 pub struct ShaderModule {
     pub(crate) inner: Arc<Module>,
@@ -27,14 +27,21 @@ debug_as_label!(ShaderModule, inner.label);
 impl Device {
     /// Parses and validates WGSL. An error shows the source line.
     pub fn create_shader_module(&self, label: &str, wgsl: &str) -> Result<ShaderModule> {
+        self.shader_module(label, |label, capabilities| Module::parse(label, wgsl, capabilities))
+    }
+
+    pub(super) fn shader_module(
+        &self,
+        label: &str,
+        parse: impl Fn(&Label, Capabilities) -> Result<Module>,
+    ) -> Result<ShaderModule> {
         self.driver().alive()?;
         let label = Label::from(label);
-        let inner = Module::parse(&label, wgsl, self.capabilities()).or_else(|error| {
+        let inner = parse(&label, self.capabilities()).or_else(|error| {
             // If it is valid on a better device, what this one lacks is the clearer answer.
-            let needed = |capability: &Capabilities| {
-                Module::parse(&label, wgsl, capability.complement()).is_err()
-            };
-            Module::parse(&label, wgsl, Capabilities::all())?;
+            let needed =
+                |capability: &Capabilities| parse(&label, capability.complement()).is_err();
+            parse(&label, Capabilities::all())?;
             let optional = NAGA_CAPABILITIES.iter().map(|&(ours, _)| ours);
             let needed =
                 optional.filter(|ours| !self.capabilities().contains(*ours)).filter(needed);
@@ -73,39 +80,51 @@ pub(crate) struct Module {
 
 impl Module {
     pub fn parse(label: &Label, source: &str, capabilities: Capabilities) -> Result<Self> {
-        let over_limit = |Excess { what, limit, offset }| {
-            let line = source[..offset].matches('\n').count() + 1;
-            ShaderError::OverLimit { shader: label.clone(), what, limit, line }
-        };
-        let Prepared { text, enables_subgroups, stack } = prepare(source).map_err(over_limit)?;
+        let Prepared { text, enables_subgroups, stack } =
+            prepare(source).map_err(|it| it.error(label, source))?;
         ensure!(
             !enables_subgroups || capabilities.contains(Capabilities::SUBGROUPS),
             ShaderError::Invalid { shader: label.clone(), report: "it enables subgroups".into() }
         );
-        let capabilities = (NAGA_CAPABILITIES.iter())
-            .filter(|(ours, _)| capabilities.contains(*ours))
-            .fold(NAGA_BASELINE, |all, &(_, naga)| all | naga);
         stack.run(|| {
-            let options = wgsl::Options { capabilities, ..wgsl::Options::new() };
+            let options =
+                wgsl::Options { capabilities: allowed(capabilities), ..wgsl::Options::new() };
             let ir = wgsl::Frontend::new_with_options(options).parse(&text).map_err(|error| {
                 let report = error.emit_to_string_with_path(&text, path(label));
                 ShaderError::Parse { shader: label.clone(), report }
             })?;
-            check_structure(&ir).map_err(over_limit)?;
-            let info = validate(&ir, capabilities, label, &text)?;
-            if let Some(error) = find_misuse(&ir, &info) {
-                let report = error.emit_to_string_with_path(&text, path(label));
-                return Err(ShaderError::Invalid { shader: label.clone(), report }.into());
-            }
-            let (label, source) = (label.clone(), text.into_owned());
-            Ok(Self { label, source, ir, info, capabilities, stack })
+            Self::new(label, ir, text.into_owned(), capabilities, stack)
         })
+    }
+
+    /// Checks what a parser made of `source`. The caller runs this on `stack`.
+    pub(super) fn new(
+        label: &Label,
+        ir: naga::Module,
+        source: String,
+        capabilities: Capabilities,
+        stack: Stack,
+    ) -> Result<Self> {
+        let capabilities = allowed(capabilities);
+        check_structure(&ir).map_err(|it| it.error(label, &source))?;
+        let info = validate(&ir, capabilities, label, &source)?;
+        if let Some(error) = find_misuse(&ir, &info) {
+            let report = error.emit_to_string_with_path(&source, path(label));
+            return Err(ShaderError::Invalid { shader: label.clone(), report }.into());
+        }
+        Ok(Self { label: label.clone(), source, ir, info, capabilities, stack })
     }
 
     /// Validates IR that was derived from this module.
     pub fn validate(&self, ir: &naga::Module) -> Result<ModuleInfo> {
         validate(ir, self.capabilities, &self.label, &self.source)
     }
+}
+
+fn allowed(capabilities: Capabilities) -> Naga {
+    (NAGA_CAPABILITIES.iter())
+        .filter(|(ours, _)| capabilities.contains(*ours))
+        .fold(NAGA_BASELINE, |all, &(_, naga)| all | naga)
 }
 
 fn validate(ir: &naga::Module, allowed: Naga, label: &Label, source: &str) -> Result<ModuleInfo> {

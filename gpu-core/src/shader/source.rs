@@ -2,8 +2,10 @@
 
 use std::{borrow::Cow, ops::Range};
 
+use crate::{Label, ShaderError};
+
 /// The longest source, in bytes.
-const MAX_BYTES: usize = 4 << 20;
+pub(super) const MAX_BYTES: usize = 4 << 20;
 /// The deepest nesting, counting each bracket, each operator of a chain and each `else`.
 const MAX_NESTING: usize = 2048;
 /// The most declarations at module scope.
@@ -34,6 +36,12 @@ impl Excess {
     ) -> Result<(), Self> {
         if count > limit { Err(Self { what, limit, offset }) } else { Ok(()) }
     }
+
+    pub fn error(self, shader: &Label, source: &str) -> ShaderError {
+        let Self { what, limit, offset } = self;
+        let line = source[..offset].matches('\n').count() + 1;
+        ShaderError::OverLimit { shader: shader.clone(), what, limit, line }
+    }
 }
 
 /// Source that naga can parse. Every byte is at the offset that it was given at.
@@ -49,6 +57,11 @@ pub(crate) struct Prepared<'a> {
 pub(crate) struct Stack(usize);
 
 impl Stack {
+    pub fn new(nesting: usize, declarations: usize) -> Self {
+        let levels = nesting.min(MAX_NESTING) * STACK_PER_LEVEL;
+        Self(BASE_STACK + levels + declarations * STACK_PER_DECLARATION)
+    }
+
     /// Runs `compile` with that much stack left, on this thread.
     pub fn run<T>(self, compile: impl FnOnce() -> T) -> T {
         stacker::maybe_grow(self.0, self.0, compile)
@@ -164,7 +177,7 @@ fn measure(tokens: Tokens<'_>) -> Result<Stack, Excess> {
         Excess::check(declarations, MAX_DECLARATIONS, "declarations", at)?;
         previous = token;
     }
-    Ok(Stack(BASE_STACK + nesting * STACK_PER_LEVEL + declarations * STACK_PER_DECLARATION))
+    Ok(Stack::new(nesting, declarations))
 }
 
 /// A token and its offset.

@@ -3,5 +3,10 @@
 mod features;
 mod guards;
 mod source;
+#[cfg(feature = "spirv")]
+mod spirv;
 
+#[cfg(feature = "spirv")]
+modules! { features, guards, source, spirv }
+#[cfg(not(feature = "spirv"))]
 modules! { features, guards, source }

@@ -11,7 +11,7 @@ use std::fmt;
 pub struct Guard {
     /// What was added.
     pub kind: GuardKind,
-    /// The line of the WGSL source, counting from 1.
+    /// The line of the WGSL source, or the number of the SPIR-V instruction, counting from 1.
     pub line: u32,
     /// What could not be proved.
     pub reason: String,

@@ -1,0 +1,200 @@
+//! SPIR-V, checked against the limits and parsed into the IR that WGSL becomes.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use naga::{AddressSpace, Block, Span, Statement, StorageAccess, front::spv};
+use rustc_hash::FxHashMap;
+
+use super::{
+    Module, ShaderModule,
+    source::{Excess, MAX_BYTES, Stack},
+};
+use crate::{Capabilities, Device, Label, Result, ShaderError};
+
+const MAGIC: u32 = 0x0723_0203;
+const HEADER_WORDS: usize = 5;
+
+/// The most selections and loops in a function. naga may recurse over all of them.
+const MAX_BRANCHES: usize = 16_384;
+/// The most types, constants, variables and functions at module scope.
+const MAX_DECLARATIONS: usize = 1 << 16;
+/// naga copies each element of a composite to insert one.
+const MAX_COPIED: usize = 1 << 22;
+
+mod op {
+    pub const ENTRY_POINT: u32 = 15;
+    pub const EXECUTION_MODE: u32 = 16;
+    pub const TYPE_VOID: u32 = 19;
+    pub const TYPE_ARRAY: u32 = 28;
+    pub const TYPE_STRUCT: u32 = 30;
+    pub const TYPE_FUNCTION: u32 = 33;
+    pub const CONSTANT: u32 = 43;
+    pub const SPEC_CONSTANT: u32 = 50;
+    pub const SPEC_CONSTANT_COMPOSITE: u32 = 51;
+    pub const FUNCTION: u32 = 54;
+    pub const COMPOSITE_INSERT: u32 = 82;
+    pub const LOOP_MERGE: u32 = 246;
+    pub const SELECTION_MERGE: u32 = 247;
+}
+
+impl Device {
+    /// Parses and validates SPIR-V in either byte order, with the same reflection, limits and guards
+    /// as WGSL. It needs the cargo feature `spirv`.
+    ///
+    /// A block without an instance name is bound by the block's name, and a specialisation constant
+    /// is an override that goes by its id. Where an error or a guard names a line, that is the number
+    /// of an instruction: its line in the output of `spirv-dis --no-header`.
+    pub fn create_shader_module_spirv(&self, label: &str, spirv: &[u8]) -> Result<ShaderModule> {
+        self.shader_module(label, |label, capabilities| parse(label, spirv, capabilities))
+    }
+}
+
+fn parse(label: &Label, bytes: &[u8], capabilities: Capabilities) -> Result<Module> {
+    let malformed = |report: String| ShaderError::Parse { shader: label.clone(), report };
+    Excess::check(bytes.len(), MAX_BYTES, "bytes", 0).map_err(|it| it.error(label, ""))?;
+    let words = words(bytes).map_err(malformed)?;
+    let instructions = instructions(&words).map_err(malformed)?;
+    let listing = listing(&instructions, bytes.len());
+    let stack = measure(&instructions).map_err(|it| it.error(label, &listing))?;
+    if instructions.iter().any(|it| opcode(it) == op::SPEC_CONSTANT_COMPOSITE) {
+        // naga would pass over one that sets the workgroup size.
+        let report =
+            "a composite specialisation constant, such as `local_size_x_id`, is not supported";
+        return Err(malformed(report.into()).into());
+    }
+
+    // naga's parser trusts its input, and panics on some that is malformed.
+    let parsed = catch_unwind(AssertUnwindSafe(|| {
+        stack.run(|| {
+            let options = spv::Options { adjust_coordinate_space: false, ..Default::default() };
+            let ir = spv::Frontend::new(words.iter().copied(), &options).parse();
+            let mut ir = ir.map_err(|error| malformed(error.to_string()))?;
+            adapt_globals(&mut ir);
+            ir.functions.iter_mut().for_each(|(_, function)| _ = locate(&mut function.body));
+            Module::new(label, ir, listing, capabilities, stack)
+        })
+    }));
+    parsed.unwrap_or_else(|_| Err(malformed("it is malformed SPIR-V".into()).into()))
+}
+
+fn words(bytes: &[u8]) -> Result<Vec<u32>, String> {
+    let (words, rest) = bytes.as_chunks();
+    let orders = [u32::from_le_bytes, u32::from_be_bytes];
+    let decode = (orders.into_iter())
+        .find(|decode| words.len() >= HEADER_WORDS && decode(words[0]) == MAGIC)
+        .ok_or("it does not start with a SPIR-V header")?;
+    match rest {
+        [] => Ok(words.iter().copied().map(decode).collect()),
+        _ => Err(format!("its {} bytes are not a whole number of words", bytes.len())),
+    }
+}
+
+fn instructions(words: &[u32]) -> Result<Vec<&[u32]>, String> {
+    let (mut rest, mut instructions) = (&words[HEADER_WORDS..], Vec::new());
+    while let Some(first) = rest.first() {
+        let instruction = rest.split_off(..(first >> 16) as usize).filter(|it| !it.is_empty());
+        let cut_short = || format!("instruction {} is cut short", instructions.len() + 1);
+        instructions.push(instruction.ok_or_else(cut_short)?);
+    }
+    Ok(instructions)
+}
+
+fn opcode(instruction: &[u32]) -> u32 {
+    instruction[0] & 0xffff
+}
+
+/// Each instruction with the bytes that naga's spans give it, which leave out some lists of operands.
+fn with_spans<'a>(
+    instructions: &[&'a [u32]],
+) -> impl Iterator<Item = (&'a [u32], std::ops::Range<usize>)> {
+    instructions.iter().scan(4 * HEADER_WORDS, |end, &instruction| {
+        let name = instruction.iter().skip(3).take_while(|&&word| word >> 24 != 0);
+        let counted = match opcode(instruction) {
+            op::ENTRY_POINT => 4 + name.count(),
+            op::EXECUTION_MODE | op::TYPE_FUNCTION => 3,
+            _ => instruction.len(),
+        };
+        let start = *end;
+        *end += 4 * counted.min(instruction.len());
+        Some((instruction, start..*end))
+    })
+}
+
+/// Stands in for source text: `len` bytes, with a blank line under each instruction's span.
+fn listing(instructions: &[&[u32]], len: usize) -> String {
+    let mut text = vec![b' '; len];
+    with_spans(instructions).for_each(|(_, span)| text[span.end - 1] = b'\n');
+    String::from_utf8(text).expect("it is ASCII")
+}
+
+/// Bounds what naga would build before it can be checked.
+fn measure(instructions: &[&[u32]]) -> Result<Stack, Excess> {
+    // A constant's value; for a type, the elements on the way down to one scalar.
+    let mut sizes = FxHashMap::<u32, usize>::default();
+    let (mut declarations, mut copied, mut deepest) = (0, 0, 0);
+    let mut branches = None;
+    for (instruction, span) in with_spans(instructions) {
+        let size = |id| sizes.get(id).copied().unwrap_or(0);
+        match (opcode(instruction), &instruction[1..]) {
+            (op::CONSTANT | op::SPEC_CONSTANT, [_, id, value, ..]) => {
+                sizes.insert(*id, *value as usize);
+            }
+            (op::TYPE_ARRAY, [id, element, len, ..]) => {
+                sizes.insert(*id, size(element).saturating_add(size(len)));
+            }
+            (op::TYPE_STRUCT, [id, members @ ..]) => {
+                let largest = members.iter().map(size).max().unwrap_or(0);
+                sizes.insert(*id, largest.saturating_add(members.len()));
+            }
+            (op::COMPOSITE_INSERT, [ty, ..]) => copied = size(ty).saturating_add(copied),
+            (op::FUNCTION, _) => (declarations, branches) = (declarations + 1, Some(0)),
+            (op::LOOP_MERGE | op::SELECTION_MERGE, _) => branches = branches.map(|it| it + 1),
+            _ => {}
+        }
+        let declares = (op::TYPE_VOID..op::FUNCTION).contains(&opcode(instruction));
+        declarations += usize::from(declares);
+        deepest = deepest.max(branches.unwrap_or(0));
+        Excess::check(deepest, MAX_BRANCHES, "selections and loops in a function", span.start)?;
+        Excess::check(declarations, MAX_DECLARATIONS, "declarations", span.start)?;
+        Excess::check(
+            copied,
+            MAX_COPIED,
+            "elements in composites that it inserts into",
+            span.start,
+        )?;
+    }
+    Ok(Stack::new(deepest, declarations))
+}
+
+/// Gives the globals the names and the access that they would have in WGSL.
+fn adapt_globals(module: &mut naga::Module) {
+    for (_, global) in module.global_variables.iter_mut() {
+        if global.name.as_ref().is_none_or(String::is_empty) {
+            global.name = module.types[global.ty].name.clone();
+        }
+        if let AddressSpace::Storage { access } = &mut global.space {
+            *access |= StorageAccess::LOAD;
+        }
+    }
+}
+
+/// Gives each loop the span of its first instruction, since naga gives it none. Returns the block's.
+fn locate(block: &mut Block) -> Option<Span> {
+    let mut first = None;
+    for (statement, span) in block.span_iter_mut() {
+        let inner = match statement {
+            Statement::Block(block) => locate(block),
+            Statement::If { accept, reject, .. } => locate(accept).or(locate(reject)),
+            Statement::Loop { body, continuing, .. } => locate(body).or(locate(continuing)),
+            Statement::Switch { cases, .. } => {
+                cases.iter_mut().map(|case| locate(&mut case.body)).fold(None, Option::or)
+            }
+            _ => None,
+        };
+        if let Some(span) = span {
+            *span = inner.filter(|_| !span.is_defined()).unwrap_or(*span);
+            first = first.or(Some(*span).filter(Span::is_defined));
+        }
+    }
+    first
+}
