@@ -11,6 +11,7 @@ use crate::{
     command::IndirectChecker,
     error::ensure,
     queue::Queues,
+    report::Profilers,
 };
 
 /// An open GPU, which creates everything else. Clones share it, and any thread can use it.
@@ -28,6 +29,7 @@ pub(crate) struct Shared {
     pub queues: Queues,
     pub indirect_checker: IndirectChecker,
     pub timestamp_converter: OnceLock<Arc<ComputePipelineObject>>,
+    pub profilers: Profilers,
     pub driver: Arc<Driver>,
 }
 
@@ -43,6 +45,7 @@ impl Device {
             queues: Queues::new(&driver, &info),
             indirect_checker: IndirectChecker::new(&info.limits, &limits),
             timestamp_converter: OnceLock::new(),
+            profilers: Profilers::default(),
             info,
             limits,
             capabilities,

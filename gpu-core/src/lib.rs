@@ -44,7 +44,7 @@ pub use pipeline::{
     VertexState, vertex_attributes,
 };
 pub use queue::{Batch, Mapped, MappedMut, Queue, STAGING_LIMIT, Submission, SubmissionFuture};
-pub use report::{MemoryKind, MemoryReport, MemoryUse};
+pub use report::{MemoryKind, MemoryReport, MemoryUse, Profile, ProfileSpan, Profiler, SpanKind};
 pub use resource::{
     AddressMode, BindGroup, BindGroupLayout, Binding, Buffer, BufferDescriptor, BufferSlice,
     COPY_BYTES_PER_ROW_ALIGNMENT, QUERY_SET_MAX_QUERIES, QuerySet, Sampler, SamplerDescriptor,

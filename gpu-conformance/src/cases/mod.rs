@@ -33,6 +33,7 @@ mod lifetime;
 mod load;
 mod memory_report;
 mod pipeline;
+mod profiler;
 mod queue;
 mod random;
 mod replay;
@@ -59,6 +60,7 @@ modules! {
     load,
     memory_report,
     pipeline,
+    profiler,
     queue,
     random,
     replay,

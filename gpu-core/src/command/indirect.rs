@@ -120,6 +120,7 @@ impl IndirectChecker {
 }
 
 /// Where a list's records are, and whose they are.
+#[derive(Clone)]
 pub(crate) struct Report {
     pub regions: Vec<BufferRange>,
     /// For each record in `regions`, its command's place among the indirect ones, and its pipeline.

@@ -19,6 +19,7 @@ mod render_pass;
 mod scope;
 mod scratch;
 mod texels;
+mod timed;
 mod transfer;
 mod variant;
 
@@ -34,3 +35,4 @@ pub(crate) use indirect::IndirectChecker;
 pub use query::{QUERY_RESOLVE_BUFFER_ALIGNMENT, TimestampWrites};
 pub(crate) use recorder::{Recorder, Recording};
 pub use render_pass::RenderPass;
+pub(crate) use timed::{Timing, timed};

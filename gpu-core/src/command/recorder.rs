@@ -155,6 +155,7 @@ impl Recorder {
             writes,
             report: None,
             _leases: leases,
+            _original: None,
         }
     }
 }
@@ -170,9 +171,17 @@ pub(crate) struct Recording {
     /// Where the verdicts on its indirect commands will be.
     pub report: Option<Report>,
     _leases: Vec<Lease>,
+    /// What it is a copy of, which holds the leases.
+    _original: Option<Arc<Recording>>,
 }
 
 impl Recording {
+    /// Makes a copy of `original`'s list, with more commands, stand in for it.
+    pub fn in_place_of(mut self, original: &Arc<Self>) -> Self {
+        (self.report, self._original) = (original.report.clone(), Some(original.clone()));
+        self
+    }
+
     /// Makes an empty list stand for commands that the backend recorded itself, which may do
     /// anything to what its tables hold.
     pub fn foreign(mut self, commands: Box<dyn backend::CommandBuffer>) -> Self {

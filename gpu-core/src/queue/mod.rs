@@ -21,6 +21,7 @@ pub(crate) use queues::Queues;
 pub use queues::STAGING_LIMIT;
 pub use submission::{Submission, SubmissionFuture};
 
+use self::schedule::Recordings;
 use crate::{
     Buffer, BufferUsages, Capabilities, CommandBuffer, CommandError, Device, Encoder, QueueKind,
     Replay, Result, error::ensure,
@@ -73,8 +74,12 @@ impl Queue {
                 CommandError::WrongQueue { commands: label.clone(), recorded, submitted }
             );
         }
-        let recordings = batch.iter().map(|replay| replay.recording.clone()).collect();
-        let point = self.device.0.queues.submit(self.lane(), recordings)?;
+        let recordings: Recordings = batch.iter().map(|replay| replay.recording.clone()).collect();
+        let (shared, lane) = (&self.device.0, self.lane());
+        let point = match shared.profilers.are_on() {
+            false => shared.queues.submit(lane, recordings),
+            true => shared.profilers.time(self, &recordings, |it| shared.queues.submit(lane, it)),
+        }?;
         Ok(Submission::new(&self.device, point))
     }
 

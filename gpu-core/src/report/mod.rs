@@ -1,8 +1,13 @@
 //! What a device tells of its own memory and time.
 
 mod memory;
+mod profile;
+mod profiler;
 
 pub use memory::{MemoryKind, MemoryReport, MemoryUse};
+pub use profile::{Profile, ProfileSpan, SpanKind};
+pub use profiler::Profiler;
+pub(crate) use profiler::Profilers;
 
 /// A label as the last column of a table, where it cannot break a row.
 fn cell(label: &str) -> String {
