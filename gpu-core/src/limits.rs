@@ -155,7 +155,8 @@ impl Limits {
             self.max_storage_buffer_binding_size.min(self.max_buffer_size) & !3;
         // A variant of a pipeline may read one more uniform, and another for very large bindings.
         let has_large = self.max_storage_buffer_binding_size > LARGEST_MEASURED_BINDING;
-        self.max_uniform_buffers_per_shader_stage -= 1 + u32::from(has_large);
+        self.max_uniform_buffers_per_shader_stage =
+            self.max_uniform_buffers_per_shader_stage.saturating_sub(1 + u32::from(has_large));
         self.within(&Self::BEST)
     }
 
