@@ -26,6 +26,7 @@ void main() {
         sum += step;
         step >>= 1;
     }
+    for (uint i = 0; i < 9 && source[i] < 3; i++) sum += 100;
     uint k = 0;
     do { sum += k; } while (++k < 3);
     sums.values[id] = sum * SCALE;

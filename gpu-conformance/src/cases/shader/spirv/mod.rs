@@ -11,7 +11,7 @@ use crate::{
 
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: glsl_loops_need_no_guard, hlsl, is_guarded, is_folded, is_checked_against_bindings);
-    cases!(suite: stripped_and_big_endian, refusals, limits, every_word_changed);
+    cases!(suite: draws, stripped_and_big_endian, refusals, limits, every_word_changed);
 }
 
 const LOOPS: &[u8] = include_bytes!("loops.spv");
@@ -19,7 +19,6 @@ const STRIPPED: &[u8] = include_bytes!("stripped.spv");
 const REDUCE: &[u8] = include_bytes!("reduce.spv");
 const UNSAFE: &[u8] = include_bytes!("unsafe.spv");
 const IDS: &[u8] = include_bytes!("ids.spv");
-const SIZED: &[u8] = include_bytes!("sized.spv");
 
 fn pipeline(device: &Device, spirv: &[u8], overrides: &[(&str, f64)]) -> Result<ComputePipeline> {
     let module = device.create_shader_module_spirv("source", spirv)?;
@@ -31,10 +30,10 @@ fn words(spirv: &[u8]) -> Vec<u32> {
     spirv.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
-/// What `loops.comp` makes of 1, 2, 3 and 4: the rest of the source, the squares but 9, the steps
-/// and the counts.
+/// What `loops.comp` makes of 1, 2, 3 and 4: the rest of the source, the squares but 9, the steps,
+/// 100 for each value below 3, and the counts.
 const SUMS: [u32; 4] = {
-    let fixed = 131 + 15 + 3;
+    let fixed = 131 + 15 + 200 + 3;
     [10 + fixed, 9 + fixed, 7 + fixed, 4 + fixed]
 };
 
@@ -57,6 +56,32 @@ fn hlsl(gpu: &Gpu) -> Outcome {
     let bindings = [("source", source.binding()), ("total", total.binding()), ("Weight", weight)];
     gpu.run(|encoder| encoder.dispatch_threads(&reduce, &bindings, 256))?;
     holds(&total, &[3 * 255 * 128])
+}
+
+/// Clip space is WebGPU's, with y up, and an HLSL matrix lies in memory column by column.
+fn draws(gpu: &Gpu) -> Outcome {
+    let corners = gpu.create_shader_module_spirv("", include_bytes!("corners.spv"))?;
+    let sample = gpu.create_shader_module_spirv("", include_bytes!("sample.spv"))?;
+    let targets = [Some(TextureFormat::R8Unorm.into())];
+    let pipeline = gpu.create_render_pipeline(&RenderPipelineDescriptor {
+        fragment: Some(FragmentState::new(&sample, &targets)),
+        ..RenderPipelineDescriptor::new(&corners, &[], &targets)
+    })?;
+    let image = gpu.texture_from(TextureFormat::R8Unorm, [1, 1], &[77u8])?;
+    let (nearest, target) =
+        (gpu.sampler(FilterMode::Nearest)?, gpu.texture(image.format(), [1, 2])?);
+    let up: [[f32; 4]; 4] = [[1., 0., 0., 0.], [0., 1., 0., 0.], [0.; 4], [0., 1., 0., 1.]];
+    gpu.run(|encoder| {
+        let mut pass = encoder.render_to(target.view(), Color::BLACK)?;
+        pass.set_pipeline(&pipeline)?;
+        pass.set_bindings(&[
+            ("Camera", Binding::value(&up)),
+            ("image", image.binding()),
+            ("nearest", nearest.binding()),
+        ])?;
+        pass.draw(0..3, 0..1)
+    })?;
+    same_elements(&target.read::<u8>()?, &[77, 0])
 }
 
 fn is_guarded(gpu: &Gpu) -> Outcome {
@@ -116,7 +141,11 @@ fn refusals(gpu: &Gpu) -> Outcome {
         (INCREMENT.as_bytes(), "header"),
         (&UNSAFE[..UNSAFE.len() - 1], "whole number"),
         (&UNSAFE[..24], "instruction 1 is cut short"),
-        (SIZED, "local_size_x_id"),
+        (include_bytes!("misread0.spv"), "local_size_x_id"),
+        (include_bytes!("misread1.spv"), "padded columns"),
+        (include_bytes!("misread2.spv"), "array of buffers"),
+        (include_bytes!("misread3.spv"), "row-major"),
+        (include_bytes!("misread4.spv"), "row-major"),
     ] {
         let error = refused!(pipeline(gpu, spirv, &[]), Error::Shader(ShaderError::Parse { .. }));
         says(&error, &["'source'", part])?;

@@ -1,8 +1,11 @@
 //! SPIR-V, checked against the limits and parsed into the IR that WGSL becomes.
 
+mod adapt;
+mod misread;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use naga::{AddressSpace, Block, Span, Statement, StorageAccess, front::spv};
+use naga::front::spv;
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -25,13 +28,21 @@ mod op {
     pub const ENTRY_POINT: u32 = 15;
     pub const EXECUTION_MODE: u32 = 16;
     pub const TYPE_VOID: u32 = 19;
+    pub const TYPE_FLOAT: u32 = 22;
+    pub const TYPE_VECTOR: u32 = 23;
+    pub const TYPE_MATRIX: u32 = 24;
     pub const TYPE_ARRAY: u32 = 28;
+    pub const TYPE_RUNTIME_ARRAY: u32 = 29;
     pub const TYPE_STRUCT: u32 = 30;
+    pub const TYPE_POINTER: u32 = 32;
     pub const TYPE_FUNCTION: u32 = 33;
     pub const CONSTANT: u32 = 43;
     pub const SPEC_CONSTANT: u32 = 50;
     pub const SPEC_CONSTANT_COMPOSITE: u32 = 51;
     pub const FUNCTION: u32 = 54;
+    pub const LOAD: u32 = 61;
+    pub const DECORATE: u32 = 71;
+    pub const MEMBER_DECORATE: u32 = 72;
     pub const COMPOSITE_INSERT: u32 = 82;
     pub const LOOP_MERGE: u32 = 246;
     pub const SELECTION_MERGE: u32 = 247;
@@ -56,11 +67,8 @@ fn parse(label: &Label, bytes: &[u8], capabilities: Capabilities) -> Result<Modu
     let instructions = instructions(&words).map_err(malformed)?;
     let listing = listing(&instructions, bytes.len());
     let stack = measure(&instructions).map_err(|it| it.error(label, &listing))?;
-    if instructions.iter().any(|it| opcode(it) == op::SPEC_CONSTANT_COMPOSITE) {
-        // naga would pass over one that sets the workgroup size.
-        let report =
-            "a composite specialisation constant, such as `local_size_x_id`, is not supported";
-        return Err(malformed(report.into()).into());
+    if let Some(what) = misread::find(&instructions) {
+        return Err(malformed(format!("{what} is not supported")).into());
     }
 
     // naga's parser trusts its input, and panics on some that is malformed.
@@ -69,8 +77,7 @@ fn parse(label: &Label, bytes: &[u8], capabilities: Capabilities) -> Result<Modu
             let options = spv::Options { adjust_coordinate_space: false, ..Default::default() };
             let ir = spv::Frontend::new(words.iter().copied(), &options).parse();
             let mut ir = ir.map_err(|error| malformed(error.to_string()))?;
-            adapt_globals(&mut ir);
-            ir.functions.iter_mut().for_each(|(_, function)| _ = locate(&mut function.body));
+            adapt::adapt(&mut ir);
             Module::new(label, ir, listing, capabilities, stack)
         })
     }));
@@ -164,37 +171,4 @@ fn measure(instructions: &[&[u32]]) -> Result<Stack, Excess> {
         )?;
     }
     Ok(Stack::new(deepest, declarations))
-}
-
-/// Gives the globals the names and the access that they would have in WGSL.
-fn adapt_globals(module: &mut naga::Module) {
-    for (_, global) in module.global_variables.iter_mut() {
-        if global.name.as_ref().is_none_or(String::is_empty) {
-            global.name = module.types[global.ty].name.clone();
-        }
-        if let AddressSpace::Storage { access } = &mut global.space {
-            *access |= StorageAccess::LOAD;
-        }
-    }
-}
-
-/// Gives each loop the span of its first instruction, since naga gives it none. Returns the block's.
-fn locate(block: &mut Block) -> Option<Span> {
-    let mut first = None;
-    for (statement, span) in block.span_iter_mut() {
-        let inner = match statement {
-            Statement::Block(block) => locate(block),
-            Statement::If { accept, reject, .. } => locate(accept).or(locate(reject)),
-            Statement::Loop { body, continuing, .. } => locate(body).or(locate(continuing)),
-            Statement::Switch { cases, .. } => {
-                cases.iter_mut().map(|case| locate(&mut case.body)).fold(None, Option::or)
-            }
-            _ => None,
-        };
-        if let Some(span) = span {
-            *span = inner.filter(|_| !span.is_defined()).unwrap_or(*span);
-            first = first.or(Some(*span).filter(Span::is_defined));
-        }
-    }
-    first
 }
