@@ -46,3 +46,11 @@ pub fn open_with(options: &Options) -> Result<Device> {
 pub fn adapters(options: &Options) -> Result<Vec<Adapter>> {
     gpu_core::adapters(BACKENDS, options)
 }
+
+#[cfg(all(doctest, feature = "vulkan", feature = "wgpu"))]
+#[doc = include_str!("../docs/integration.md")]
+struct Integration;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/from-wgpu.md")]
+struct FromWgpu;
