@@ -11,9 +11,9 @@ use super::{
     vertex::{check_varyings, check_vertex_input},
 };
 use crate::{
-    BindGroupLayout, ColorTargetState, DepthStencilState, Device, MultisampleState, PipelineLayout,
-    PrimitiveState, Result, ShaderModule, ShaderStages, TextureFormat, VertexAttribute,
-    VertexFormat, VertexStepMode,
+    BindGroupLayout, ColorTargetState, DepthStencilState, Device, Guard, MultisampleState,
+    PipelineLayout, PrimitiveState, Result, ShaderModule, ShaderStages, TextureFormat,
+    VertexAttribute, VertexFormat, VertexStepMode,
     backend::{self, CommandList, RenderPipelineObject, RenderState, Slot, VertexLayout},
     device::debug_as_label,
     shader::{EntryPoint, Rewrites},
@@ -139,6 +139,12 @@ impl RenderPipeline {
         self.program.interface.bind_group_layout(&self.device, index)
     }
 
+    /// The run-time checks that the vertex shader was given, and then the fragment shader's. See
+    /// [`ComputePipeline::guards`](crate::ComputePipeline::guards).
+    pub fn guards(&self) -> &[Guard] {
+        &self.program.guards
+    }
+
     /// The name that it was given, or else its vertex entry point's.
     pub fn label(&self) -> &str {
         self.program.interface.label.as_str()
@@ -213,6 +219,7 @@ pub(crate) struct RenderProgram {
     pub targets: Targets,
     /// Whether the fragment shader writes `frag_depth`.
     pub sets_depth: bool,
+    guards: Vec<Guard>,
     source: Source,
 }
 
@@ -238,10 +245,18 @@ impl RenderProgram {
             shader.merge(&label, fragment.reflect()?)?;
         }
         let interface = Interface::new(device, label, shader, layout)?;
-        let object =
+        let (object, guards) =
             source.compile(device, &interface.layout, &interface.slots(), &Rewrites::default())?;
         let sets_depth = outputs.built_ins.contains(&BuiltIn::FragDepth);
-        Ok(Self { object, variants: Variants::default(), interface, targets, sets_depth, source })
+        Ok(Self {
+            object,
+            variants: Variants::default(),
+            interface,
+            targets,
+            sets_depth,
+            guards,
+            source,
+        })
     }
 
     #[inline]
@@ -257,17 +272,19 @@ impl Source {
         layout: &Layout,
         slots: &[Slot],
         rewrites: &Rewrites,
-    ) -> Result<Arc<RenderPipelineObject>> {
+    ) -> Result<(Arc<RenderPipelineObject>, Vec<Guard>)> {
         let vertex = &self.vertex.lower(&Rewrites { uniform: None, ..*rewrites }, true)?;
         let fragment = self.fragment.as_ref().map(|it| it.lower(rewrites, true)).transpose()?;
         let (label, fragment, state) =
             (self.vertex.pipeline.as_str(), fragment.as_ref(), &self.state);
         let stack = fragment.map_or(vertex.stack, |it| it.stack.max(vertex.stack));
-        layout.with_raw(slots, |layout| {
+        let object = layout.with_raw(slots, |layout| {
             let descriptor =
                 backend::RenderPipelineDescriptor { label, layout, vertex, fragment, state };
             stack.run(|| device.driver().create_render_pipeline(&descriptor))
-        })
+        })?;
+        let guards = std::iter::once(vertex).chain(fragment).flat_map(|it| &it.guards);
+        Ok((object, guards.cloned().collect()))
     }
 }
 
@@ -300,6 +317,6 @@ impl Program for RenderProgram {
         slots: &[Slot],
         rewrites: &Rewrites,
     ) -> Result<Arc<RenderPipelineObject>> {
-        self.source.compile(device, layout, slots, rewrites)
+        Ok(self.source.compile(device, layout, slots, rewrites)?.0)
     }
 }
