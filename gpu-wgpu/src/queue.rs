@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use crate::{
     device::Shared,
     error::failed,
-    translate::{CommandBuffer, GivenGroups, Translator},
+    translate::{CommandBuffer, Kept, Translator},
 };
 
 /// A long list goes out in parts, so that the GPU works while the rest is translated.
@@ -77,7 +77,7 @@ impl Queue {
         let mut encoder = new_encoder();
         for Work { list, translated } in work {
             let mut kept = translated.map(|it| downcast::<CommandBuffer>(it).0.lock());
-            let mut fresh = GivenGroups::default();
+            let mut fresh = Kept::default();
             let mut translator =
                 Translator::new(device, list, kept.as_deref_mut().unwrap_or(&mut fresh));
             while translator.remaining() > PART + PART / 2 {

@@ -283,7 +283,7 @@ impl BufferRange {
 pub struct Barrier {
     /// The index of the command that it precedes.
     pub before: u32,
-    /// The stages of all earlier commands.
+    /// The stages in which earlier commands touch anything that the list writes.
     pub from: Stages,
     /// The stages that must wait, of the commands up to the next barrier.
     pub to: Stages,

@@ -9,12 +9,20 @@ use std::ops::Range;
 use super::ranges::Ranges;
 use crate::backend::{Access, Barrier, CommandList, Stages};
 
-pub(super) fn plan_barriers(list: &CommandList) -> Vec<Barrier> {
+/// Memory that nothing in the list writes has no hazards, so only what `is_written` is followed.
+pub(super) fn plan_barriers(
+    list: &CommandList,
+    is_written: impl Fn(usize) -> bool,
+) -> Vec<Barrier> {
     if list.commands.len() < 2 {
         return Vec::new();
     }
     plan(list.memories(), list.units(), |index, accesses| {
-        list.accesses(&list.commands[index], |access| accesses.push(access));
+        list.accesses(&list.commands[index], |access| {
+            if is_written(access.memory) {
+                accesses.push(access);
+            }
+        });
     })
 }
 

@@ -146,7 +146,7 @@ impl Recorder {
         }
         list.stages = stages;
         if needs.barriers {
-            list.barriers = plan_barriers(&list);
+            list.barriers = plan_barriers(&list, |memory| writes[memory] == Some(true));
         }
         Recording {
             translated: None,

@@ -19,11 +19,24 @@ use crate::{
 
 /// The bind groups made for a list's given bindings, by the address of the pipeline's layouts, the
 /// group and the contents.
-pub type GivenGroups = FxHashMap<(usize, u32, SmallVec<[BoundResource; 4]>), wgpu::BindGroup>;
+type GivenGroups = FxHashMap<(usize, u32, SmallVec<[BoundResource; 4]>), wgpu::BindGroup>;
 
-/// wgpu cannot submit commands twice, so a replay keeps only its bind groups.
+/// What is made for a list on the way, and can serve it again.
 #[derive(Default)]
-pub struct CommandBuffer(pub Mutex<GivenGroups>);
+pub struct Kept {
+    groups: GivenGroups,
+    /// For a replay, the draws of each pass that has nothing else, by the pass's first command.
+    bundles: Option<FxHashMap<usize, Option<wgpu::RenderBundle>>>,
+}
+
+/// wgpu cannot submit commands twice, so a replay keeps only bind groups and render bundles.
+pub struct CommandBuffer(pub Mutex<Kept>);
+
+impl Default for CommandBuffer {
+    fn default() -> Self {
+        Self(Mutex::new(Kept { bundles: Some(FxHashMap::default()), ..Kept::default() }))
+    }
+}
 
 // SAFETY: it has no methods.
 unsafe impl backend::CommandBuffer for CommandBuffer {}
@@ -32,7 +45,7 @@ unsafe impl backend::CommandBuffer for CommandBuffer {}
 pub struct Translator<'a> {
     device: &'a wgpu::Device,
     list: &'a CommandList,
-    given: &'a mut GivenGroups,
+    kept: &'a mut Kept,
     /// The commands that are left.
     commands: &'a [Command],
     /// The open debug groups. wgpu wants them balanced within each pass and encoder, so every run of
@@ -103,15 +116,12 @@ macro_rules! pass {
 
 pass!(ComputePass, ComputePipeline, compute_pipelines);
 pass!(RenderPass, RenderPipeline, render_pipelines);
+pass!(RenderBundleEncoder, RenderPipeline, render_pipelines);
 
 impl<'a> Translator<'a> {
-    pub fn new(
-        device: &'a wgpu::Device,
-        list: &'a CommandList,
-        given: &'a mut GivenGroups,
-    ) -> Self {
+    pub fn new(device: &'a wgpu::Device, list: &'a CommandList, kept: &'a mut Kept) -> Self {
         let groups = Vec::from_iter(Some(list.label.as_str()).filter(|label| !label.is_empty()));
-        Self { device, list, given, commands: &list.commands, groups }
+        Self { device, list, kept, commands: &list.commands, groups }
     }
 
     /// How many commands are left.
@@ -234,7 +244,7 @@ impl<'a> Translator<'a> {
                 resource: raw_resource(list, resource),
             });
             let create = || bind_group::create(self.device, "", layout, entries);
-            set(index, self.given.entry(key).or_insert_with(create), &[]);
+            set(index, self.kept.groups.entry(key).or_insert_with(create), &[]);
         }
     }
 }

@@ -5,7 +5,7 @@ use gpu_core::backend::{
 };
 use smallvec::SmallVec;
 
-use super::Translator;
+use super::{Pass, Translator};
 use crate::texture::TextureView;
 
 /// What the last draw of a pass has set.
@@ -44,8 +44,63 @@ impl<'a> Translator<'a> {
         });
         let mut set = Set::default();
         self.commands = &self.commands[1..];
+        if let Some((bundle, raster)) = self.bundle(pass) {
+            set_raster(&mut raw, raster);
+            raw.execute_bundles([&bundle]);
+            self.commands = &list.commands[pass.commands.end - 1..];
+        }
         self.run(&mut raw, 0, |this, raw, command| this.in_pass(raw, command, &mut set));
         self.commands = &self.commands[1..];
+    }
+
+    /// For a replay, a pass's draws as a bundle, if it has only draws and they share their raster state.
+    fn bundle(&mut self, pass: &RenderPass) -> Option<(wgpu::RenderBundle, &'a Raster)> {
+        let draws = &self.list.commands[pass.commands.start + 1..pass.commands.end - 1];
+        let bundle = match self.kept.bundles.as_ref()?.get(&pass.commands.start) {
+            Some(kept) => kept.clone(),
+            None => {
+                let bundle = self.new_bundle(pass, draws);
+                self.kept.bundles.as_mut()?.insert(pass.commands.start, bundle.clone());
+                bundle
+            }
+        };
+        Some((bundle?, &self.list.rasters[self.raster_of(&draws[0])? as usize]))
+    }
+
+    fn new_bundle(&mut self, pass: &RenderPass, draws: &[Command]) -> Option<wgpu::RenderBundle> {
+        let raster = self.raster_of(draws.first()?)?;
+        if draws.iter().any(|draw| self.raster_of(draw) != Some(raster)) {
+            return None;
+        }
+        let view = |view: u32| &self.list.views[view as usize];
+        let colors = pass.colors.of(&self.list.color_attachments).iter();
+        let colors = colors.map(|color| color.map(|it| view(it.view)));
+        let any =
+            colors.clone().flatten().chain(pass.depth_stencil.map(|it| view(it.view))).next()?;
+        let mut bundle =
+            self.device.create_render_bundle_encoder(&wgpu::RenderBundleEncoderDescriptor {
+                color_formats: &colors.map(|view| Some(view?.format)).collect::<Vec<_>>(),
+                depth_stencil: pass.depth_stencil.map(|it| wgpu::RenderBundleDepthStencil {
+                    format: view(it.view).format,
+                    depth_read_only: it.depth_ops.is_none(),
+                    stencil_read_only: it.stencil_ops.is_none(),
+                }),
+                sample_count: any.texture.shape.sample_count,
+                ..Default::default()
+            });
+        let mut set = Set::default();
+        draws.iter().for_each(|draw| self.draw(&mut bundle, draw, &mut set));
+        Some(bundle.finish(&Default::default()))
+    }
+
+    /// The index of a draw's raster state; `None` for any other command.
+    fn raster_of(&self, command: &Command) -> Option<u32> {
+        let (Command::Draw(Draw { state, .. }) | Command::DrawIndirect(DrawIndirect { state, .. })) =
+            *command
+        else {
+            return None;
+        };
+        Some(self.list.draw_states[state as usize].raster)
     }
 
     /// Records a command of an open pass, and says whether it was other than the pass's end.
@@ -55,29 +110,14 @@ impl<'a> Translator<'a> {
         command: &Command,
         set: &mut Set<'a>,
     ) -> bool {
+        if let Some(raster) = self.raster_of(command) {
+            if set.state.is_none_or(|old| old.raster != raster) {
+                set_raster(pass, &self.list.rasters[raster as usize]);
+            }
+            self.draw(pass, command, set);
+            return true;
+        }
         match *command {
-            Command::Draw(Draw {
-                bound,
-                state,
-                first,
-                count,
-                base_vertex,
-                first_instance,
-                instance_count,
-            }) => {
-                let (elements, instances) =
-                    (first..first + count, first_instance..first_instance + instance_count);
-                match self.prepare(pass, bound, state, set) {
-                    true => pass.draw_indexed(elements, base_vertex, instances),
-                    false => pass.draw(elements, instances),
-                }
-            }
-            Command::DrawIndirect(DrawIndirect { bound, state, arguments }) => {
-                match self.prepare(pass, bound, state, set) {
-                    true => pass.draw_indexed_indirect(self.buffer(arguments), arguments.offset),
-                    false => pass.draw_indirect(self.buffer(arguments), arguments.offset),
-                }
-            }
             Command::BeginOcclusionQuery(query) => pass.begin_occlusion_query(query.index),
             Command::EndOcclusionQuery(_) => pass.end_occlusion_query(),
             _ => return false,
@@ -85,32 +125,83 @@ impl<'a> Translator<'a> {
         true
     }
 
-    /// Sets what has changed since the last draw, and says whether this one is indexed.
+    fn draw(&mut self, to: &mut impl Drawing, command: &Command, set: &mut Set<'a>) {
+        match *command {
+            Command::Draw(ref draw) => {
+                let indexed = self.prepare(to, draw.bound, draw.state, set);
+                to.direct(draw, indexed);
+            }
+            Command::DrawIndirect(DrawIndirect { bound, state, arguments }) => {
+                let indexed = self.prepare(to, bound, state, set);
+                to.indirect(self.buffer(arguments), arguments.offset, indexed);
+            }
+            _ => unreachable!("the caller has found a draw"),
+        }
+    }
+
+    /// Binds what has changed since the last draw, and says whether this one is indexed.
     fn prepare(
         &mut self,
-        pass: &mut wgpu::RenderPass,
+        to: &mut impl Drawing,
         bound: Bound,
         state: u32,
         set: &mut Set<'a>,
     ) -> bool {
         let (list, state) = (self.list, &self.list.draw_states[state as usize]);
-        self.bind(pass, bound, set.bound.replace(bound));
+        self.bind(to, bound, set.bound.replace(bound));
         let old = set.state.replace(state);
         if !old.is_some_and(|old| std::ptr::eq(old, state)) {
             let slice = |range: BufferRange| self.buffer(range).slice(range.bytes());
-            if old.is_none_or(|old| old.raster != state.raster) {
-                set_raster(pass, &list.rasters[state.raster as usize]);
-            }
             for vertices in list.changed_vertex_buffers(state, old) {
-                pass.set_vertex_buffer(vertices.slot, slice(vertices.range));
+                to.use_vertices(vertices.slot, slice(vertices.range));
             }
             if let Some((range, format)) = state.changed_indices(old) {
-                pass.set_index_buffer(slice(range), format);
+                to.use_indices(slice(range), format);
             }
         }
         state.indices.is_some()
     }
 }
+
+/// The calls that render passes and bundles share.
+trait Drawing: Pass {
+    fn use_vertices(&mut self, slot: u32, vertices: wgpu::BufferSlice);
+    fn use_indices(&mut self, indices: wgpu::BufferSlice, format: wgpu::IndexFormat);
+    fn direct(&mut self, draw: &Draw, indexed: bool);
+    fn indirect(&mut self, arguments: &wgpu::Buffer, offset: u64, indexed: bool);
+}
+
+macro_rules! drawing {
+    ($($target:ident),*) => {$(
+        impl Drawing for wgpu::$target<'_> {
+            fn use_vertices(&mut self, slot: u32, vertices: wgpu::BufferSlice) {
+                self.set_vertex_buffer(slot, vertices);
+            }
+
+            fn use_indices(&mut self, indices: wgpu::BufferSlice, format: wgpu::IndexFormat) {
+                self.set_index_buffer(indices, format);
+            }
+
+            fn direct(&mut self, draw: &Draw, indexed: bool) {
+                let elements = draw.first..draw.first + draw.count;
+                let instances = draw.first_instance..draw.first_instance + draw.instance_count;
+                match indexed {
+                    true => self.draw_indexed(elements, draw.base_vertex, instances),
+                    false => self.draw(elements, instances),
+                }
+            }
+
+            fn indirect(&mut self, arguments: &wgpu::Buffer, offset: u64, indexed: bool) {
+                match indexed {
+                    true => self.draw_indexed_indirect(arguments, offset),
+                    false => self.draw_indirect(arguments, offset),
+                }
+            }
+        }
+    )*};
+}
+
+drawing!(RenderPass, RenderBundleEncoder);
 
 fn set_raster(pass: &mut wgpu::RenderPass, raster: &Raster) {
     let ([x, y, width, height], [min_depth, max_depth]) = (raster.viewport, raster.depth_range);
