@@ -281,7 +281,7 @@ pub fn rounded(value: f64) -> String {
 
 fn line(name: &str, unit: &str, cells: impl Iterator<Item = String>, targets: &str) -> Result<()> {
     let cells: String = cells.map(|cell| format!(" {cell:>17} |")).collect();
-    say(&format!("| {name:<17} | {unit:<9} |{cells} {targets} |"))
+    say(&format!("| {name:<21} | {unit:<9} |{cells} {targets} |"))
 }
 
 /// Unlike `println!`, does not panic on a closed pipe.
