@@ -34,7 +34,7 @@ pub fn catalog(scale: Scale) -> Vec<Group> {
         Group::new("transfers", WITH_FLOOR, transfers(scale)),
         Group { mean: Some(sample_targets), ..samples },
         kernels("more-kernels", built_in(kernel::OTHERS), scale),
-        Group::new("rendering", SAFE, rendering(scale)),
+        Group::new("rendering", &[Wgpu, Ash, GpuWgpu, GpuVulkan], rendering(scale)),
     ];
     let extra = [
         Group::new("sweep", SAFE, sweep(scale)),

@@ -98,6 +98,30 @@ impl Device {
         }
     }
 
+    /// Memory of one of `types`, which the caller must free.
+    pub(super) fn allocate(
+        &self,
+        size: u64,
+        types: u32,
+        location: Location,
+    ) -> Result<vk::DeviceMemory> {
+        use vk::MemoryPropertyFlags as Memory;
+
+        let flags = match location {
+            Location::Device => Memory::DEVICE_LOCAL,
+            Location::Host => Memory::HOST_VISIBLE | Memory::HOST_COHERENT | Memory::HOST_CACHED,
+        };
+        let mut kinds = (0..).zip(self.memory.memory_types_as_slice());
+        let Some((kind, _)) = kinds
+            .find(|(index, kind)| types >> index & 1 == 1 && kind.property_flags.contains(flags))
+        else {
+            return Skip::because("the adapter has no cached, coherent memory");
+        };
+        let info = vk::MemoryAllocateInfo::default().allocation_size(size).memory_type_index(kind);
+        // SAFETY: the device has this type.
+        Ok(unsafe { self.raw.allocate_memory(&info, None) }?)
+    }
+
     /// The device, once nothing is in use on it.
     pub(super) fn idle(&self) -> &ash::Device {
         // SAFETY: one thread uses the queues. If this fails the device is lost, and nothing is in use.
@@ -131,13 +155,14 @@ pub struct Block<'a> {
 
 impl<'a> Block<'a> {
     pub fn new(device: &'a Device, sizes: &[u64], location: Location) -> Result<Self> {
-        use vk::{BufferUsageFlags as Usage, MemoryPropertyFlags as Memory};
+        use vk::BufferUsageFlags as Usage;
 
         let raw = &device.raw;
         let mapped = ptr::slice_from_raw_parts_mut(ptr::dangling_mut(), 0);
         let mut block =
             Self { device, buffers: Vec::new(), memory: vk::DeviceMemory::null(), mapped };
         let usage = Usage::STORAGE_BUFFER
+            | Usage::UNIFORM_BUFFER
             | Usage::INDIRECT_BUFFER
             | Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST;
@@ -157,21 +182,9 @@ impl<'a> Block<'a> {
             (end, types) = (offset + needs.size, types & needs.memory_type_bits);
         }
 
-        let flags = match location {
-            Location::Device => Memory::DEVICE_LOCAL,
-            Location::Host => Memory::HOST_VISIBLE | Memory::HOST_COHERENT | Memory::HOST_CACHED,
-        };
-        let mut kinds = (0..).zip(device.memory.memory_types_as_slice());
-        let Some((kind, _)) = kinds
-            .find(|(index, kind)| types >> index & 1 == 1 && kind.property_flags.contains(flags))
-        else {
-            return Skip::because("the adapter has no cached, coherent memory");
-        };
+        block.memory = device.allocate(end, types, location)?;
         // SAFETY: the memory is of a type that every buffer allows, and holds each at its own alignment.
         unsafe {
-            let info =
-                vk::MemoryAllocateInfo::default().allocation_size(end).memory_type_index(kind);
-            block.memory = raw.allocate_memory(&info, None)?;
             for (&buffer, offset) in block.buffers.iter().zip(offsets) {
                 raw.bind_buffer_memory(buffer, block.memory, offset)?;
             }
@@ -210,17 +223,40 @@ impl Drop for Block<'_> {
     }
 }
 
-/// An unchecked pipeline whose storage buffers are pushed.
+/// An unchecked pipeline whose buffers are pushed.
 pub struct Pipeline<'a> {
     device: &'a Device,
     set_layout: vk::DescriptorSetLayout,
-    module: vk::ShaderModule,
+    pub module: vk::ShaderModule,
     pub layout: vk::PipelineLayout,
     pub raw: vk::Pipeline,
 }
 
 impl<'a> Pipeline<'a> {
     pub fn new(device: &'a Device, source: &str, bindings: usize) -> Result<Self> {
+        let (kind, stage) = (vk::DescriptorType::STORAGE_BUFFER, vk::ShaderStageFlags::COMPUTE);
+        let mut pipeline = Self::unlinked(device, source, bindings, kind, stage)?;
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(stage)
+            .module(pipeline.module)
+            .name(c"main");
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout);
+        // SAFETY: the module has this entry point, whose bindings are those of the layout.
+        let created = unsafe {
+            device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
+        };
+        pipeline.raw = created.map_err(|(_, error)| anyhow!(error))?[0];
+        Ok(pipeline)
+    }
+
+    /// The module and the layout, for the caller to make `raw` of.
+    pub fn unlinked(
+        device: &'a Device,
+        source: &str,
+        bindings: usize,
+        kind: vk::DescriptorType,
+        stages: vk::ShaderStageFlags,
+    ) -> Result<Self> {
         let module = naga::front::wgsl::parse_str(source)?;
         let info =
             valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::empty())
@@ -232,9 +268,9 @@ impl<'a> Pipeline<'a> {
         let binding = |index| {
             vk::DescriptorSetLayoutBinding::default()
                 .binding(index as u32)
-                .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
+                .descriptor_type(kind)
                 .descriptor_count(1)
-                .stage_flags(vk::ShaderStageFlags::COMPUTE)
+                .stage_flags(stages)
         };
         let bindings: Vec<_> = (0..bindings).map(binding).collect();
         let set_layout = vk::DescriptorSetLayoutCreateInfo::default()
@@ -243,7 +279,7 @@ impl<'a> Pipeline<'a> {
         let (set, module, layout, raw) = Default::default();
         let mut pipeline = Self { device, set_layout: set, module, layout, raw };
         let raw = &device.raw;
-        // SAFETY: the code is naga's for a valid shader, whose bindings are those of the layout.
+        // SAFETY: the code is naga's for a valid shader, and the layout is within every limit.
         unsafe {
             pipeline.set_layout = raw.create_descriptor_set_layout(&set_layout, None)?;
             let layout = vk::PipelineLayoutCreateInfo::default()
@@ -251,14 +287,6 @@ impl<'a> Pipeline<'a> {
             pipeline.layout = raw.create_pipeline_layout(&layout, None)?;
             pipeline.module =
                 raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None)?;
-            let stage = vk::PipelineShaderStageCreateInfo::default()
-                .stage(vk::ShaderStageFlags::COMPUTE)
-                .module(pipeline.module)
-                .name(c"main");
-            let info =
-                vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout);
-            let created = raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
-            pipeline.raw = created.map_err(|(_, error)| anyhow!(error))?[0];
         }
         Ok(pipeline)
     }

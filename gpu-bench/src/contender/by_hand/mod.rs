@@ -2,6 +2,7 @@
 //! barriers, sends long lists in parts, polls before it blocks and copies on several threads.
 
 mod device;
+mod draws;
 mod stream;
 
 use std::thread;
@@ -32,6 +33,7 @@ impl Contender for Device {
             Job::List(job) => list(self, job),
             Job::RoundTrip { .. } => round_trip(self),
             Job::Transfer(job) => transfer(self, job),
+            Job::Draws(job) => draws::draws(self, job),
             _ => not_written(),
         }
     }

@@ -188,7 +188,7 @@ fn accesses(stages: Stage) -> (Access, Access) {
 /// A command buffer that is recording.
 pub struct Commands<'a> {
     device: &'a Device,
-    raw: vk::CommandBuffer,
+    pub raw: vk::CommandBuffer,
 }
 
 impl Commands<'_> {
