@@ -23,6 +23,7 @@ pub struct Gpu {
     pipelines: Mutex<HashMap<String, ComputePipeline>>,
     pub(crate) render_pipelines: Mutex<HashMap<String, RenderPipeline>>,
     late: OnceLock<Box<Gpu>>,
+    portable: OnceLock<Box<Gpu>>,
     device: Device,
     pub adapter: Adapter,
     pub backend: &'static dyn Backend,
@@ -58,6 +59,7 @@ impl Gpu {
             pipelines: Mutex::default(),
             render_pipelines: Mutex::default(),
             late: OnceLock::new(),
+            portable: OnceLock::new(),
             device: adapter.open(&options)?,
             backend: *backend.expect("the runner names one of the backends"),
             adapter,
@@ -106,20 +108,35 @@ impl Gpu {
     /// A second device, shared like the first, which runs work as late as it may: see
     /// [`Hooks::runs_late`].
     pub fn late(&self) -> Result<&Gpu> {
-        if let Some(late) = self.late.get() {
-            return Ok(late);
+        self.sibling(&self.late, || self.open_wrapped(Late))
+    }
+
+    /// A third device, shared too, with only WebGPU's default limits and capabilities.
+    pub fn portable(&self) -> Result<&Gpu> {
+        let options = Options { portable: true, ..Options::default() };
+        self.sibling(&self.portable, || self.adapter.open(&options))
+    }
+
+    fn sibling<'a>(
+        &self,
+        slot: &'a OnceLock<Box<Gpu>>,
+        open: impl FnOnce() -> Result<Device>,
+    ) -> Result<&'a Gpu> {
+        if let Some(sibling) = slot.get() {
+            return Ok(sibling);
         }
-        let late = Self {
+        let sibling = Self {
             pipelines: Mutex::default(),
             render_pipelines: Mutex::default(),
             late: OnceLock::new(),
-            device: self.open_wrapped(Late)?,
+            portable: OnceLock::new(),
+            device: open()?,
             adapter: self.adapter.clone(),
             options: self.options.clone(),
             settings: self.settings.clone(),
             ..*self
         };
-        Ok(self.late.get_or_init(|| late.into()))
+        Ok(slot.get_or_init(|| sibling.into()))
     }
 
     /// Runs `body` on this device, and then on the [`late`](Self::late) one.
@@ -131,7 +148,7 @@ impl Gpu {
     /// Waits for the shared devices, so that an error that a case left unreported is its own.
     pub fn settle(&self) -> Result<()> {
         self.wait_idle()?;
-        self.late.get().map_or(Ok(()), |late| late.settle())
+        [&self.late, &self.portable].iter().flat_map(|it| it.get()).try_for_each(|it| it.settle())
     }
 
     /// The pipeline for `wgsl`, compiled once for all cases.

@@ -56,6 +56,10 @@ pub const HARMLESS_MESSAGES: &[&str] = &[
     "unable to find layer",
     // The layer's advice to wgpu on 3D targets, for a Vulkan feature that is not enabled.
     "WARNING-VkImageSubresourceRange-layerCount-compatibility",
+    // An attribute or an output that nothing reads, which both Vulkan and WebGPU allow.
+    "OutputNotConsumed",
+    // naga declares `sample_mask` as a scalar, and only wgpu, whose wording this is, can mend that.
+    "VALIDATION [VUID-SampleMask-SampleMask-04359",
     // The lines in which wgpu goes on from a message, which is itself judged.
     "wgpu_hal::vulkan::instance: \t",
 ];

@@ -34,8 +34,10 @@ mod load;
 mod memory_report;
 mod pipeline;
 mod profiler;
+mod query;
 mod queue;
 mod random;
+mod render;
 mod replay;
 mod shader;
 mod texture;
@@ -61,8 +63,10 @@ modules! {
     memory_report,
     pipeline,
     profiler,
+    query,
     queue,
     random,
+    render,
     replay,
     shader,
     texture,

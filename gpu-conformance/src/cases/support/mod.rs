@@ -5,7 +5,6 @@ mod census;
 mod formats;
 mod kernels;
 mod layouts;
-#[expect(dead_code, reason = "for the cases that draw")]
 mod render;
 mod textures;
 

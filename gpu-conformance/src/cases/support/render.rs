@@ -16,7 +16,7 @@ pub const FLAT: &str = "
 struct Triangle { corners: array<vec4f, 3>, color: vec4f }
 @group(0) @binding(0) var<uniform> triangle: Triangle;
 
-@vertex fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+@vertex fn vertex(@builtin(vertex_index) index: u32) -> @invariant @builtin(position) vec4f {
     return triangle.corners[index];
 }
 @fragment fn fragment() -> @location(0) vec4f { return triangle.color; }";
