@@ -71,7 +71,9 @@ impl Pipeline<wgpu::RenderPipeline> {
                     buffers: &buffers,
                 },
                 primitive: *primitive,
-                depth_stencil: depth_stencil.clone().map(with_stencil_test),
+                depth_stencil: depth_stencil
+                    .clone()
+                    .map(|it| with_plain_stencil(it, primitive.cull_mode)),
                 multisample: *multisample,
                 fragment: fragment.as_ref().map(|module| wgpu::FragmentState {
                     module,
@@ -85,20 +87,6 @@ impl Pipeline<wgpu::RenderPipeline> {
             Self { raw, groups }
         })
     }
-}
-
-/// wgpu leaves out the stencil test if both masks are 0, although it can still fail. This says the
-/// same with a mask that nothing is written through.
-fn with_stencil_test(mut state: wgpu::DepthStencilState) -> wgpu::DepthStencilState {
-    let stencil = &mut state.stencil;
-    if (stencil.read_mask, stencil.write_mask) == (0, 0) {
-        stencil.write_mask = 1;
-        for face in [&mut stencil.front, &mut stencil.back] {
-            *face =
-                wgpu::StencilFaceState { compare: face.compare, ..wgpu::StencilFaceState::IGNORE };
-        }
-    }
-    state
 }
 
 fn create_layout(
@@ -116,4 +104,31 @@ fn create_layout(
         immediate_size: layout.immediate_size,
     });
     (raw, groups.into_iter().map(Option::<&_>::cloned).collect())
+}
+
+/// The same stencil test, in a form that wgpu gets right. It turns the test off when both masks are 0.
+/// On Vulkan it is invalid if the test ignores the reference, or if a culled face has operations in a
+/// pass whose stencil is read-only.
+fn with_plain_stencil(
+    mut state: wgpu::DepthStencilState,
+    cull_mode: Option<wgpu::Face>,
+) -> wgpu::DepthStencilState {
+    use wgpu::{CompareFunction::*, StencilFaceState};
+    let stencil = &mut state.stencil;
+    if [stencil.front, stencil.back] == [StencilFaceState::IGNORE; 2] {
+        return state;
+    }
+    if stencil.is_read_only(cull_mode) {
+        stencil.write_mask = u32::MAX;
+        for face in [&mut stencil.front, &mut stencil.back] {
+            *face = StencilFaceState { compare: face.compare, ..StencilFaceState::IGNORE };
+        }
+    }
+    if !stencil.needs_ref_value() {
+        stencil.read_mask = 0;
+        for face in [&mut stencil.front, &mut stencil.back] {
+            face.compare = if face.compare == Always { Equal } else { NotEqual };
+        }
+    }
+    state
 }
