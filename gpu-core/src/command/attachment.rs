@@ -298,7 +298,12 @@ impl Recorder {
             }
         }
         let colors = Span::since(start, &list.color_attachments);
-        let depth_stencil = pass.depth_stencil.as_mut().filter(|_| zeroing).and_then(|it| {
+        // wgpu zeroes a discarded aspect in the wrong layout if the other one is read-only.
+        let is_ours = |it: &&mut DepthStencilAttachment| {
+            let has_both = list.views[it.view as usize].format.is_combined_depth_stencil_format();
+            zeroing || (has_both && it.depth_ops.is_some() != it.stencil_ops.is_some())
+        };
+        let depth_stencil = pass.depth_stencil.as_mut().filter(is_ours).and_then(|it| {
             let depth_ops = it.depth_ops.as_mut().and_then(take_discard);
             let stencil_ops = it.stencil_ops.as_mut().and_then(take_discard);
             let zeroed = DepthStencilAttachment { depth_ops, stencil_ops, ..*it };
