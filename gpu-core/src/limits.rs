@@ -126,7 +126,7 @@ limits! {
     /// Bytes from one element of a vertex buffer to the next.
     max_vertex_buffer_array_stride: u32 = 2048, min 2048;
     /// Variables that a vertex shader passes to a fragment shader.
-    max_inter_stage_shader_variables: u32 = 16, min 31;
+    max_inter_stage_shader_variables: u32 = 16, min 30;
     /// Colour targets of a render pipeline or a pass.
     max_color_attachments: u32 = 8, min 8;
     /// Bytes that all colour targets take for one sample, by WebGPU's table of costs.

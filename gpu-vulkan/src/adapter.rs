@@ -212,12 +212,12 @@ fn limits(raw: &vk::PhysicalDeviceLimits, max_buffer_size: u64) -> Limits {
         max_vertex_buffer_array_stride: raw
             .max_vertex_input_binding_stride
             .min(raw.max_vertex_input_attribute_offset.saturating_add(1)),
-        // The position takes one.
+        // The position takes one, and so does the point size that every vertex shader writes.
         max_inter_stage_shader_variables: raw
             .max_vertex_output_components
             .min(raw.max_fragment_input_components)
             / 4
-            - 1,
+            - 2,
         max_color_attachments: raw.max_color_attachments.min(raw.max_fragment_output_attachments),
         // Vulkan has no such limit.
         max_color_attachment_bytes_per_sample: u32::MAX,
