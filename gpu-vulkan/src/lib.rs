@@ -22,6 +22,7 @@ mod query;
 mod queue;
 mod raw;
 mod render_pipeline;
+mod sample_mask;
 mod sampler;
 mod shader;
 #[cfg(feature = "present")]

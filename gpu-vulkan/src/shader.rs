@@ -70,8 +70,11 @@ pub fn compile(
     };
     let entry = &shader.module.entry_points[0];
     let entry = spv::PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone() };
-    let words =
+    let mut words =
         spv::write_vec(&shader.module, &shader.info, &options, Some(&entry)).map_err(failed)?;
+    if entry.shader_stage == naga::ShaderStage::Fragment {
+        words = crate::sample_mask::mend(&words);
+    }
     let info = vk::ShaderModuleCreateInfo::default().code(&words);
     // SAFETY: naga writes valid SPIR-V, with only capabilities that the device has turned on.
     Owned::new(device, unsafe { device.raw.create_shader_module(&info, None) })
