@@ -33,8 +33,19 @@ impl<'a> Translator<'a> {
                 encoder.copy_texture_to_buffer(texels, self.rows(destination, pitch), size);
             }
             Command::CopyTexture { source, destination } => {
-                let (texels, size) = self.texels(source);
-                encoder.copy_texture_to_texture(texels, self.texels(destination).0, size);
+                let ((mut from, mut size), (mut to, _)) =
+                    (self.texels(source), self.texels(destination));
+                // wgpu panics if one copy has layers that were last used in different ways.
+                let layers = match from.texture.dimension() {
+                    wgpu::TextureDimension::D2 => {
+                        std::mem::replace(&mut size.depth_or_array_layers, 1)
+                    }
+                    _ => 1,
+                };
+                for _ in 0..layers {
+                    encoder.copy_texture_to_texture(from, to, size);
+                    (from.origin.z, to.origin.z) = (from.origin.z + 1, to.origin.z + 1);
+                }
             }
             Command::WriteTimestamp(query) => {
                 encoder.write_timestamp(self.query_set(query.set), query.index)
