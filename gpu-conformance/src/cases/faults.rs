@@ -94,7 +94,9 @@ fn each_in_turn(gpu: &Gpu, call: Call, error: DeviceError) -> Outcome {
         gpu.step(format_args!("failing from call {turn}"), || {
             match program(&adapter, &failing) {
                 Err(Error::Device(lost @ DeviceError::Lost { .. })) => same(lost, error.clone())?,
-                result => same_elements(&result?, &plus(&pattern(BLOCK, 1), 6))?,
+                result => {
+                    same_elements(&result?, &[vec![DRAWN], plus(&pattern(BLOCK, 1), 6)].concat())?
+                }
             }
             check!(
                 Arc::strong_count(&failing) == holders,
@@ -109,7 +111,9 @@ fn each_in_turn(gpu: &Gpu, call: Call, error: DeviceError) -> Outcome {
     Ok(())
 }
 
-/// Makes every kind of backend call, and adds 6 to a pattern.
+const DRAWN: u32 = 42;
+
+/// Makes every kind of backend call. It returns what it drew, and a pattern with 6 added.
 fn program(adapter: &Adapter, failing: &Failing) -> Result<Vec<u32>> {
     let device = failing.attempt(|| adapter.open(&Options::default()))?;
     let result = steps(&device, failing);
@@ -117,9 +121,38 @@ fn program(adapter: &Adapter, failing: &Failing) -> Result<Vec<u32>> {
     result
 }
 
-const PAINT: &str = "
-@vertex fn vertex() -> @builtin(position) vec4f { return vec4f(); }
-@fragment fn fragment() -> @location(0) u32 { return 1u; }";
+/// Copies a texture of one word, by an indirect draw in an occlusion query and then by a copy.
+fn through_textures(
+    device: &Device,
+    failing: &Failing,
+    arguments: &Buffer<u32>,
+) -> Result<Vec<u32>> {
+    let format = TextureFormat::R32Uint;
+    let wgsl = plotter(1, 1, "", "plot(0, 0, textureLoad(source, vec2(0), 0))", "it.value")
+        + "@group(0) @binding(0) var source: texture_2d<u32>;";
+    let recipe = Recipe::new(&wgsl, format).topology(PrimitiveTopology::PointList);
+    let painter = failing.attempt(|| recipe.build(device))?;
+    failing.attempt(|| device.sampler(FilterMode::Linear))?;
+    let source = failing.attempt(|| device.texture_from(format, [1, 1], &[DRAWN]))?;
+    let texture = || failing.attempt(|| device.texture(format, [1, 1]));
+    let (target, copy) = (texture()?, texture()?);
+    let set = failing.attempt(|| device.create_query_set("", QueryType::Occlusion, 1))?;
+    let colors = [kept(target.view())];
+    let descriptor =
+        RenderPassDescriptor { occlusion_query_set: Some(&set), ..pass_to(&colors, None) };
+    failing.attempt(|| {
+        device.run(|encoder| {
+            record_pass(encoder, &descriptor, &painter, |pass| {
+                pass.set_bindings(&[(0, source.binding())])?;
+                pass.begin_occlusion_query(0)?;
+                let drawn = pass.draw_indirect(arguments);
+                pass.end_occlusion_query().and(drawn)
+            })?;
+            encoder.copy_texture(&target, &copy)
+        })
+    })?;
+    failing.attempt(|| copy.read())
+}
 
 fn steps(device: &Device, failing: &Failing) -> Result<Vec<u32>> {
     let [main, compute] = device.queues();
@@ -128,24 +161,12 @@ fn steps(device: &Device, failing: &Failing) -> Result<Vec<u32>> {
     let large = failing.attempt(|| device.buffer::<u32>(MIB))?;
     let data = large.slice(..BLOCK);
     let group = failing.attempt(|| group_for(device, &pipeline, &[(0, data.binding())]))?;
-    let arguments = failing.attempt(|| device.buffer_from(&[1u32; 3]))?;
+    let arguments = failing.attempt(|| device.buffer_from(&[1u32, 1, 1, 0]))?;
     let readback = failing
         .attempt(|| device.buffer_for(BufferUsages::MAP_READ | BufferUsages::COPY_DST, BLOCK))?;
     failing.attempt(|| main.write(&large, 0, &pattern(BLOCK, 1)))?;
 
-    failing.attempt(|| device.sampler(FilterMode::Linear))?;
-    let texture =
-        failing.attempt(|| device.texture_from(TextureFormat::R32Uint, [1, 1], &[1u32]))?;
-    failing.attempt(|| device.create_query_set("", QueryType::Occlusion, 1))?;
-    let painter = failing.attempt(|| device.render_pipeline(PAINT, texture.format()))?;
-    failing.attempt(|| {
-        main.run(|encoder| {
-            let mut pass = encoder.render_to(texture.view(), Color::BLACK)?;
-            pass.set_pipeline(&painter)?;
-            pass.draw(0..3, 0..1)
-        })
-    })?;
-    failing.attempt(|| texture.read::<u32>())?;
+    let drawn = through_textures(device, failing, &arguments)?;
 
     let twice = |encoder: &mut Encoder| {
         pass_of(encoder, &pipeline, &group, &[])?;
@@ -159,7 +180,7 @@ fn steps(device: &Device, failing: &Failing) -> Result<Vec<u32>> {
     failing.attempt(|| compute.submit(&replay))?;
     failing.attempt(|| main.run(|encoder| encoder.copy_buffer(data, &readback)))?;
     failing.attempt(|| data.read())?;
-    failing.attempt(|| Ok(readback.map_read()?.to_vec()))
+    failing.attempt(|| Ok([&drawn[..], &readback.map_read()?].concat()))
 }
 
 /// A failure that leaves the device usable.

@@ -2,7 +2,8 @@
 
 use gpu_conformance::wrapper::{Call, Hooks};
 use gpu_core::backend::{
-    Bound, BoundResource, BufferRange, Command, CommandList, Needs, Result, Shader, Span, Stages,
+    Bound, BoundResource, BufferRange, ColorAttachment, Command, CommandList, Needs, Raster,
+    Result, Shader, Span, Stages,
 };
 
 #[derive(Clone, Copy)]
@@ -12,6 +13,9 @@ pub enum Fault {
     Shader(fn(&mut Shader)),
     List(fn(&mut CommandList)),
     EachCommand(fn(&mut Command)),
+    EachRaster(fn(&mut Raster)),
+    EachAttachment(fn(&mut ColorAttachment)),
+    TimestampPeriod(f32),
     AtSubmit(fn()),
     // These two are on a device that runs late, where they can do no harm.
     Submission(fn(&mut Vec<CommandList>, &mut u64)),
@@ -32,6 +36,12 @@ impl Hooks for Fault {
         }
     }
 
+    fn timestamp_period(&self, period: &mut f32) {
+        if let Self::TimestampPeriod(factor) = self {
+            *period *= factor;
+        }
+    }
+
     fn shader(&self, shader: &mut Shader) {
         if let Self::Shader(edit) = self {
             edit(shader);
@@ -42,6 +52,10 @@ impl Hooks for Fault {
         match self {
             Self::List(edit) => edit(list),
             Self::EachCommand(edit) => list.commands.iter_mut().for_each(edit),
+            Self::EachRaster(edit) => list.rasters.iter_mut().for_each(edit),
+            Self::EachAttachment(edit) => {
+                list.color_attachments.iter_mut().flatten().for_each(edit)
+            }
             _ => {}
         }
     }

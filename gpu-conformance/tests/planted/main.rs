@@ -1,10 +1,11 @@
 //! Tests the suite: each fault is planted in a sound backend, and a named case must catch it.
 
 mod faults;
+mod rendering;
 
 use std::process::{Command, ExitCode};
 
-use faults::{Fault, HAZARD, PLANTED, Planted};
+use faults::{Fault, HAZARD, Planted};
 use gpu_conformance::{Backends, Runner, Settings, Verdict, wrapper::Wrapped};
 use gpu_core::backend::Backend;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
@@ -12,8 +13,12 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 /// Makes this program the suite's command, on the faulty backends.
 const AS_COMMAND: &str = "PLANTED_AS_COMMAND";
 
+fn planted() -> impl Iterator<Item = &'static Planted> {
+    faults::PLANTED.iter().chain(rendering::PLANTED)
+}
+
 fn backends() -> Backends {
-    let faults = PLANTED.iter().map(|it| (it.name, it.fault)).chain([("sound", Fault::Nothing)]);
+    let faults = planted().map(|it| (it.name, it.fault)).chain([("sound", Fault::Nothing)]);
     let wrap = |(name, fault)| {
         &*Box::leak(Box::new(Wrapped::new(name, &gpu_vulkan::Vulkan, fault))) as &dyn Backend
     };
@@ -25,7 +30,7 @@ fn main() -> ExitCode {
     if std::env::var_os(AS_COMMAND).is_some() {
         return gpu_conformance::command(backends());
     }
-    let trials = PLANTED.iter().map(|it| Trial::ignorable_test(it.name, || is_caught(it)));
+    let trials = planted().map(|it| Trial::ignorable_test(it.name, || is_caught(it)));
     let command = Trial::test("a_failure_is_explained_and_can_be_rerun", failure_is_explained);
     libtest_mimic::run(&Arguments::from_args(), trials.chain([command]).collect()).exit_code()
 }
@@ -48,7 +53,10 @@ fn is_caught(planted: &Planted) -> Result<Completion, Failed> {
     }
     let faulty = Runner::start(planted.name, &settings)?;
     match faulty.run(planted.case) {
-        Verdict::Failed(reason) if reason.contains(planted.symptom) => {}
+        Verdict::Failed(reason) if reason.contains(planted.symptom) => {
+            let image = reason.lines().find_map(|it| it.strip_prefix("difference image: "));
+            image.map_or(Ok(()), std::fs::remove_file)?;
+        }
         other => return Err(format!("expected {:?}, got {other:?}", planted.symptom).into()),
     }
     assert_eq!(faulty.run("adapter/describes_itself"), Verdict::Passed, "the run goes on");

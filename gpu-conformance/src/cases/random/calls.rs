@@ -12,23 +12,23 @@ pub fn dice() -> impl Strategy<Value = Vec<u8>> {
     vec(any::<u8>(), 0..600)
 }
 
-struct Dice<'a>(std::slice::Iter<'a, u8>);
+pub struct Dice<'a>(pub std::slice::Iter<'a, u8>);
 
 impl Dice<'_> {
-    fn below(&mut self, sides: usize) -> usize {
+    pub fn below(&mut self, sides: usize) -> usize {
         self.0.next().map_or(0, |&roll| usize::from(roll) % sides)
     }
 
-    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+    pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
         items[self.below(items.len())].clone()
     }
 
     /// Mostly the first of `items`, so that calls often get past their first checks.
-    fn seldom<T: Clone>(&mut self, items: &[T]) -> T {
+    pub fn seldom<T: Clone>(&mut self, items: &[T]) -> T {
         if self.below(4) < 3 { items[0].clone() } else { self.pick(items) }
     }
 
-    fn offset(&mut self) -> usize {
+    pub fn offset(&mut self) -> usize {
         self.seldom(&[
             0,
             256,
@@ -46,7 +46,7 @@ impl Dice<'_> {
         ])
     }
 
-    fn range(&mut self) -> Range<usize> {
+    pub fn range(&mut self) -> Range<usize> {
         let start = self.offset();
         start..start.wrapping_add(self.seldom(&[256, 0, 1, 4, 6, 12, 1024, usize::MAX]))
     }
@@ -60,7 +60,7 @@ impl Dice<'_> {
         [0; 3].map(|_| self.seldom(&[1, 0, 3, -1, 65536, i32::MAX]))
     }
 
-    fn some<T>(&mut self, usual: usize, mut item: impl FnMut(&mut Self, usize) -> T) -> Vec<T> {
+    pub fn some<T>(&mut self, usual: usize, mut item: impl FnMut(&mut Self, usize) -> T) -> Vec<T> {
         (0..self.seldom(&[usual, 0, 1, 2, 3, 4])).map(|index| item(self, index)).collect()
     }
 }
@@ -93,7 +93,7 @@ struct Caller<'a> {
 }
 
 /// Drops an error that is the caller's fault.
-fn tolerate<T>(result: Result<T>) -> Result<Option<T>> {
+pub fn tolerate<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error @ Error::Device(DeviceError::Backend { .. } | DeviceError::Lost { .. })) => {
             Err(error)

@@ -1,6 +1,7 @@
 //! Seeded random input. `--seed` chooses it, and `--programs` says how much.
 
 mod calls;
+mod drawing;
 mod program;
 mod shaders;
 
@@ -27,6 +28,10 @@ pub(super) fn register(suite: &mut Suite) {
         suite.add(format!("random/invalid_calls/{shard}"), move |gpu| {
             let pipelines = calls::pipelines(gpu)?;
             for_all(gpu, shard, calls::dice(), |dice| calls::run(gpu, &pipelines, dice))
+        });
+        suite.add(format!("random/invalid_drawing/{shard}"), move |gpu| {
+            let pipelines = drawing::pipelines(gpu)?;
+            for_all(gpu, shard, calls::dice(), |dice| drawing::run(gpu, &pipelines, dice))
         });
         suite.add(format!("random/mutated_shaders/{shard}"), move |gpu| {
             for_all(gpu, shard, shaders::mutant(), |wgsl| shaders::compile_only(gpu, wgsl))
