@@ -276,9 +276,10 @@ impl RenderPass<'_> {
         self.set_raster(Raster { blend_constant: color, ..self.raster })
     }
 
-    /// Sets what stencil tests compare with, which at first is zero.
+    /// Sets what stencil tests compare with, which at first is zero. Only its low 8 bits count.
     pub fn set_stencil_reference(&mut self, reference: u32) -> Result<()> {
-        self.set_raster(Raster { stencil_reference: reference, ..self.raster })
+        // NVIDIA's driver would clamp a larger one.
+        self.set_raster(Raster { stencil_reference: reference & 0xff, ..self.raster })
     }
 
     fn set_raster(&mut self, raster: Raster) -> Result<()> {
