@@ -80,7 +80,7 @@ impl Hooks for Fault {
 pub struct Planted {
     pub name: &'static str,
     pub case: &'static str,
-    /// Part of the failure's description.
+    /// Part of the failure's description, or several with `|` between them where drivers differ.
     pub symptom: &'static str,
     pub fault: Fault,
 }

@@ -53,7 +53,7 @@ fn is_caught(planted: &Planted) -> Result<Completion, Failed> {
     }
     let faulty = Runner::start(planted.name, &settings)?;
     match faulty.run(planted.case) {
-        Verdict::Failed(reason) if reason.contains(planted.symptom) => {
+        Verdict::Failed(reason) if planted.symptom.split('|').any(|it| reason.contains(it)) => {
             let image = reason.lines().find_map(|it| it.strip_prefix("difference image: "));
             image.map_or(Ok(()), std::fs::remove_file)?;
         }

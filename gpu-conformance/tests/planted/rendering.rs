@@ -14,7 +14,8 @@ pub const PLANTED: &[Planted] = &[
     Planted {
         name: "texture_not_zeroed",
         case: "texture/create/zeroed_in_used_memory",
-        symptom: WRONG_VALUES,
+        // The image also keeps an undefined layout, which the validation layer can notice first.
+        symptom: "elements differ|VUID-vkCmdDraw-None-09600",
         fault: Fault::Needs(|needs| needs.zeroing = false),
     },
     Planted {
