@@ -54,7 +54,7 @@ impl CommandList {
     }
 
     /// Calls `visit` with each range that `command` reads or writes.
-    #[inline]
+    #[inline(always)]
     pub fn accesses(&self, command: &Command, visit: impl FnMut(Access)) {
         let mut visitor = Visitor { list: self, visit };
         match *command {
@@ -111,7 +111,7 @@ impl<F: FnMut(Access)> Visitor<'_, F> {
         self.texture(list.view_textures[view], &list.views[view].subresources, stage, writes);
     }
 
-    #[inline]
+    #[inline(always)]
     fn bindings(&mut self, bindings: Span<BoundResource>, slots: &[Slot]) {
         for (&resource, slot) in bindings.of(&self.list.bindings).iter().zip(slots) {
             let stage = Stages::from_bits_retain(slot.stages.bits() as u8);
@@ -123,7 +123,7 @@ impl<F: FnMut(Access)> Visitor<'_, F> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn draw(&mut self, bound: Bound, state: u32) {
         let (list, state) = (self.list, &self.list.draw_states[state as usize]);
         self.bindings(bound.bindings, &list.render_pipelines[bound.pipeline as usize].slots);

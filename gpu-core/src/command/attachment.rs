@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Recorder, pass_scope::PassScope, scope::Role};
+use super::{Recorder, pass_scope::PassScope};
 use crate::{
     AttachmentError as Error, Color, Device, Label, LoadOp, Operations, QuerySet, Result, StoreOp,
     TextureDimension, TextureSampleType, TextureUsages, TextureView, TimestampWrites,
@@ -11,6 +11,7 @@ use crate::{
     },
     error::ensure,
     pipeline::Targets,
+    resource::Role,
 };
 
 /// A render pass to begin. It needs at least one attachment, and all must be equally large.

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use naga::valid::ImmediateSlots;
 
-use super::scope::{Role, Scoped};
+use super::scope::Scoped;
 use crate::{
     BindGroup, BindingError, BindingLocation, BindingType, BufferUsages, Device, Encoder, Result,
-    backend::{Bound, BoundGroup, BoundResource, Span},
-    error::ensure,
-    pipeline::Interface,
+    backend::{Bound, BoundGroup, BoundResource, BufferRange, Span},
+    error::{cold, ensure},
+    pipeline::{ExpectedGroup, Interface},
     resource::{Element, Entry, Group, GroupLayout, Region},
+    shader::Variable,
 };
 
 #[derive(Default)]
@@ -50,46 +51,48 @@ impl BindState {
     pub fn invalidate(&mut self) {
         self.is_resolved = false;
     }
+
+    /// The group that is set where a pipeline expects one.
+    #[inline(always)]
+    fn group(&self, interface: &Interface, expected: &ExpectedGroup) -> Result<&SetGroup> {
+        let (pipeline, index) = (|| interface.label.clone(), expected.index);
+        let set = self.groups.get(index as usize).filter(|set| set.is_set);
+        let Some(set @ SetGroup { layout: Some(found), .. }) = set else {
+            return Err(cold(|| BindingError::GroupNotSet { pipeline: pipeline(), index }));
+        };
+        ensure!(
+            found.is_equivalent(&expected.layout),
+            BindingError::IncompatibleGroup {
+                pipeline: pipeline(),
+                index,
+                expected: expected.layout.label.clone(),
+                found: found.label.clone(),
+            }
+        );
+        Ok(set)
+    }
 }
 
-/// Each entry with its type and its dynamic offset, which is 0 if it has none.
-#[inline]
-fn entries<'a>(
-    group: &'a Group,
-    offsets: &'a [u32],
-) -> impl Iterator<Item = (&'a Entry, BindingType, u64)> {
-    let mut offsets = offsets.iter();
-    group.entries.iter().zip(&group.layout.entries).map(move |(entry, slot)| {
-        let dynamic = slot.ty.is_dynamic().then(|| offsets.next()).flatten();
-        (entry, slot.ty, dynamic.map_or(0, |&offset| u64::from(offset)))
-    })
-}
-
-#[inline]
 fn check_dynamic_offsets(device: &Device, group: &Group, offsets: &[u32]) -> Result<()> {
-    let (expected, found) = (group.layout.dynamic_offsets, offsets.len());
+    let (expected, found) = (group.layout.dynamic.len(), offsets.len());
     ensure!(
         expected == found,
         BindingError::DynamicOffsetCount { group: group.label.clone(), expected, found }
     );
-    if expected > 0 {
-        for entry in entries(group, offsets) {
-            if let (
-                Entry::Buffer { buffer, offset, size, .. },
-                BindingType::Buffer { ty, .. },
-                dynamic,
-            ) = entry
-            {
-                let region = Region::new(buffer, offset + dynamic, *size);
-                region.check_offset(ty.offset_alignment(device.limits()))?;
-                region.check(device, BufferUsages::empty())?;
-            }
+    for (&position, &dynamic) in group.layout.dynamic.iter().zip(offsets) {
+        if let Entry::Buffer { buffer, offset, size, .. } = &group.entries[position]
+            && let BindingType::Buffer { ty, .. } = group.layout.entries[position].ty
+        {
+            let region = Region::new(buffer, offset + u64::from(dynamic), *size);
+            region.check_offset(ty.offset_alignment(device.limits()))?;
+            region.check(device, BufferUsages::empty())?;
         }
     }
     Ok(())
 }
 
 impl Encoder {
+    #[inline(always)]
     pub(super) fn set_bind_group<const IN_RENDER_PASS: bool>(
         &mut self,
         index: u32,
@@ -97,29 +100,38 @@ impl Encoder {
         offsets: &[u32],
     ) -> Result<()> {
         self.ready()?;
-        let device = self.device();
+        let (device, layout) = (self.device(), &group.layout);
         device.driver().id.owns(owner.driver().id, "bind group", &group.label)?;
         device.limits().check_group_index(&self.recorder.list.label, index)?;
-        check_dynamic_offsets(device, group, offsets)?;
+        if !(offsets.is_empty() && layout.dynamic.is_empty()) {
+            check_dynamic_offsets(device, group, offsets)?;
+        }
 
         let (state, recorder) = (&mut self.bind_state, &mut self.recorder);
         state.staged.clear();
-        for (entry, _, dynamic) in entries(group, offsets) {
-            state.staged.push(match entry {
-                Entry::Buffer { buffer, offset, size, element } => {
-                    let range = recorder.range(Region::new(buffer, offset + dynamic, *size));
-                    (BoundResource::Buffer(range), *element)
+        for entry in &group.entries {
+            match *entry {
+                Entry::Buffer { ref buffer, offset, size, element } => {
+                    let range = BufferRange { buffer: recorder.buffer(buffer), offset, size };
+                    state.staged.push((BoundResource::Buffer(range), element));
                 }
-                Entry::View(view) => (BoundResource::View(recorder.view(view)), Element::BYTES),
-                Entry::Sampler(sampler) => {
-                    (BoundResource::Sampler(recorder.sampler(sampler)), Element::BYTES)
+                Entry::View(ref view) => {
+                    state.staged.push((BoundResource::View(recorder.view(view)), Element::BYTES));
                 }
-            });
+                Entry::Sampler(ref sampler) => {
+                    let sampler = BoundResource::Sampler(recorder.sampler(sampler));
+                    state.staged.push((sampler, Element::BYTES));
+                }
+            }
+        }
+        for (&position, &dynamic) in layout.dynamic.iter().zip(offsets) {
+            if let BoundResource::Buffer(range) = &mut state.staged[position].0 {
+                range.offset += u64::from(dynamic);
+            }
         }
         if IN_RENDER_PASS {
-            let uses = state.staged.iter().zip(&group.layout.entries);
-            self.pass_scope
-                .add(&recorder.list, uses.map(|(it, entry)| (it.0, Role::of(entry.ty))))?;
+            let uses = state.staged.iter().zip(&layout.roles);
+            self.pass_scope.add(&recorder.list, uses.map(|(it, &role)| (it.0, role)))?;
         }
 
         state.invalidate();
@@ -128,8 +140,8 @@ impl Encoder {
         }
         let set = &mut state.groups[index as usize];
         set.is_set = true;
-        if !set.layout.as_ref().is_some_and(|layout| Arc::ptr_eq(layout, &group.layout)) {
-            set.layout = Some(group.layout.clone());
+        if !set.layout.as_ref().is_some_and(|set| Arc::ptr_eq(set, layout)) {
+            set.layout = Some(layout.clone());
         }
         std::mem::swap(&mut set.entries, &mut state.staged);
         if let Some(object) = &group.object {
@@ -162,7 +174,7 @@ impl Encoder {
     }
 
     /// Checks what the pass has set against what the pipeline binds, and records what has changed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn resolve_set(&mut self, interface: &Interface) -> Result<()> {
         if !self.bind_state.is_resolved {
             self.resolve_groups(interface)?;
@@ -176,58 +188,56 @@ impl Encoder {
         Ok(())
     }
 
+    #[inline(always)]
     fn resolve_groups(&mut self, interface: &Interface) -> Result<()> {
-        let pipeline = || interface.label.clone();
-        let mut variables = interface.shader.variables.iter().peekable();
-        let (groups, list_start) = (&self.bind_state.groups, self.recorder.list.bindings.len());
-        self.scope.entries.clear();
-
-        for (index, expected) in interface.layout.occupied_groups() {
-            let set = groups.get(index as usize).filter(|set| set.is_set);
-            let Some(SetGroup { layout: Some(found), entries, .. }) = set else {
-                return Err(BindingError::GroupNotSet { pipeline: pipeline(), index }.into());
-            };
-            ensure!(
-                found.is_equivalent(expected),
-                BindingError::IncompatibleGroup {
-                    pipeline: pipeline(),
-                    index,
-                    expected: expected.label.clone(),
-                    found: found.label.clone(),
-                }
-            );
-            for (entry, &(resource, ref element)) in expected.entries.iter().zip(entries) {
-                let location = BindingLocation { group: index, binding: entry.binding };
-                let used = variables.next_if(|variable| variable.slot.location == location);
-                if let Some(variable) = used {
-                    if let BoundResource::Buffer(range) = resource {
-                        interface.check_type(&variable.name, &variable.shape, element)?;
-                        self.recorder.region(range).check_at_least(variable.shape.size)?;
+        let list = &self.recorder.list;
+        let (first_binding, first_group) = (list.bindings.len(), list.bound_groups.len());
+        for expected in &interface.groups {
+            let set = self.bind_state.group(interface, expected)?;
+            for (&(resource, ref element), variable) in set.entries.iter().zip(&expected.variables)
+            {
+                let Some(variable) = *variable else { continue };
+                if let BoundResource::Buffer(range) = resource {
+                    let Variable { name, shape, .. } = &interface.shader.variables[variable];
+                    interface.check_type(name, shape, element)?;
+                    if range.size < shape.size {
+                        self.recorder.region(range).check_at_least(shape.size)?;
                     }
-                    self.recorder.list.bindings.push(resource);
                 }
-                let writes = used.is_some_and(|variable| variable.slot.writes);
-                self.scope.entries.push(Scoped {
-                    location,
-                    resource,
-                    role: Role::of(entry.ty),
-                    writes,
-                });
+                self.recorder.list.bindings.push(resource);
+            }
+            if let Some(native) = set.native {
+                self.recorder.list.bound_groups.push(native);
             }
         }
 
-        let widening = self.queue.device.driver().needs.widening;
-        self.scope.check(&interface.label, &self.recorder, widening)?;
-        let list = &mut self.recorder.list;
-        let natives =
-            interface.layout.occupied_groups().filter_map(|(at, _)| groups[at as usize].native);
+        self.scope.entries.clear();
+        self.scope.widened.clear();
+        if interface.has_writable {
+            self.check_set_scope(interface)?;
+        }
         self.scope.bound = Bound {
-            bindings: Span::since(list_start, &list.bindings),
-            groups: Span::append(&mut list.bound_groups, natives),
+            bindings: Span::since(first_binding, &self.recorder.list.bindings),
+            groups: Span::since(first_group, &self.recorder.list.bound_groups),
             ..Bound::default()
         };
         self.scope.fits_layout = true;
         Ok(())
+    }
+
+    /// Checks the entries of the groups, which fit the pipeline, against each other.
+    fn check_set_scope(&mut self, interface: &Interface) -> Result<()> {
+        for ExpectedGroup { index, layout, variables } in &interface.groups {
+            let entries = &self.bind_state.groups[*index as usize].entries;
+            self.scope.entries.extend(entries.iter().enumerate().map(|(at, entry)| Scoped {
+                location: BindingLocation { group: *index, binding: layout.entries[at].binding },
+                resource: entry.0,
+                role: layout.roles[at],
+                writes: variables[at].is_some_and(|it| interface.shader.variables[it].slot.writes),
+            }));
+        }
+        let widening = self.queue.device.driver().needs.widening;
+        self.scope.check(&interface.label, &self.recorder, widening)
     }
 
     fn resolve_immediates(&mut self, interface: &Interface) -> Result<Span<u8>> {

@@ -5,14 +5,13 @@ use bytemuck::Pod;
 use super::{
     grid::{FoldedGrid, fold},
     indirect::{Check, DispatchIndirectArgs, Rule},
-    scope::Role,
 };
 use crate::{
     Binding, BindingKey, BufferSlice, CommandError, ComputePipeline, Encoder, Grid, Result,
     backend::{Bound, Command, Dispatch, DispatchIndirect},
     error::ensure,
     pipeline::Kernel,
-    resource::Region,
+    resource::{Region, Role},
 };
 
 #[derive(Clone, Copy)]

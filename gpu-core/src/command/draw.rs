@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 use super::{
     Recorder,
     indirect::{Check, Rule},
-    scope::Role,
 };
 use crate::{
     BufferSlice, Capabilities, CommandError, DrawIndexedIndirectArgs, DrawIndirectArgs,
@@ -16,16 +15,18 @@ use crate::{
     backend::{Bound, BufferRange, Command, Draw, DrawIndirect, DrawState, Span, VertexBuffer},
     error::ensure,
     pipeline::RenderProgram,
-    resource::Region,
+    resource::{Region, Role},
 };
 
 /// The vertex and index buffers that a pass has set.
 #[derive(Default)]
 pub(super) struct Geometry {
     vertex_buffers: SmallVec<[Option<BufferRange>; 4]>,
-    pub indices: Option<(BufferRange, IndexFormat)>,
+    indices: Option<(BufferRange, IndexFormat)>,
     /// The outcome of the last check, until the pipeline or a vertex buffer changes.
     resolved: Option<Resolved>,
+    /// What the last draw without indices used, and the last with them, until any of it changes.
+    prepared: [Option<Prepared>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +46,18 @@ fn bindable(recorder: &Recorder, range: BufferRange) -> BufferRange {
 
 impl Geometry {
     pub fn invalidate(&mut self) {
-        self.resolved = None;
+        (self.resolved, self.prepared) = Default::default();
+    }
+
+    /// Notes that the viewport or another setting of the pass has changed.
+    pub fn invalidate_raster(&mut self) {
+        self.prepared = Default::default();
+    }
+
+    pub fn set_indices(&mut self, indices: (BufferRange, IndexFormat)) {
+        if self.indices.replace(indices) != Some(indices) {
+            self.prepared[1] = None;
+        }
     }
 
     pub fn set_vertex_buffer(&mut self, slot: u32, range: BufferRange) {
@@ -101,9 +113,10 @@ impl Geometry {
     }
 }
 
-/// A draw whose state has been checked.
+/// The state of a draw, checked and recorded.
+#[derive(Clone, Copy)]
 struct Prepared {
-    state: DrawState,
+    state: u32,
     /// How many vertices or indices it may take, and how many instances.
     limits: [u32; 2],
 }
@@ -164,7 +177,7 @@ impl RenderPass<'_> {
         if elements.is_empty() || instances.is_empty() {
             return Ok(());
         }
-        let (bound, state) = (self.bound()?, self.record_state(state));
+        let bound = self.bound()?;
         self.pass.encoder.recorder.push(Command::Draw(Draw {
             bound,
             state,
@@ -185,7 +198,7 @@ impl RenderPass<'_> {
             size_of::<DrawIndirectArgs>()
         };
         let arguments = self.pass.encoder.indirect_arguments(arguments, size)?;
-        let (bound, state) = (self.bound()?, self.record_state(state));
+        let bound = self.bound()?;
         let encoder = &mut *self.pass.encoder;
         encoder.use_in_pass(arguments, Role::Indirect)?;
 
@@ -211,16 +224,35 @@ impl RenderPass<'_> {
             return Err(CommandError::NoPipeline { encoder: encoder.label() }.into());
         };
         encoder.resolve_set(&program.interface)?;
+        match self.geometry.prepared[usize::from(indexed)] {
+            Some(prepared) => Ok(prepared),
+            None => self.prepare_state(indexed),
+        }
+    }
+
+    fn prepare_state(&mut self, indexed: bool) -> Result<Prepared> {
+        let recorder = &mut self.pass.encoder.recorder;
+        let program = self.program.as_deref().expect("the caller has found a pipeline");
         let Resolved { vertex_buffers, mut limits } = match self.geometry.resolved {
             Some(resolved) => resolved,
-            None => self.geometry.resolve(&mut encoder.recorder, program)?,
+            None => self.geometry.resolve(recorder, program)?,
         };
-        let mut state = DrawState { vertex_buffers, ..DrawState::default() };
+        let mut indices = None;
         if indexed {
-            let (indices, held) = self.geometry.resolve_indices(&encoder.recorder, program)?;
-            (state.indices, limits[0]) = (Some(indices), held);
+            let (buffer, held) = self.geometry.resolve_indices(recorder, program)?;
+            (indices, limits[0]) = (Some(buffer), held);
         }
-        Ok(Prepared { state, limits })
+        let raster = *self.recorded_raster.get_or_insert_with(|| {
+            let mut raster = self.raster;
+            // Vulkan allows an empty scissor, but no empty viewport.
+            if raster.viewport[2..].contains(&0.0) {
+                (raster.viewport, raster.scissor) = ([0.0, 0.0, 1.0, 1.0], [0; 4]);
+            }
+            push_if_new(&mut recorder.list.rasters, raster)
+        });
+        let state = DrawState { raster, vertex_buffers, indices };
+        let state = push_if_new(&mut recorder.list.draw_states, state);
+        Ok(*self.geometry.prepared[usize::from(indexed)].insert(Prepared { state, limits }))
     }
 
     /// The bindings with the pipeline, or with the variant that they and the viewport need.
@@ -234,21 +266,6 @@ impl RenderPass<'_> {
             false => None,
         };
         encoder.with_pipeline(program, uniform)
-    }
-
-    /// Returns the index of `state`, with the pass's raster settings.
-    #[inline(always)]
-    fn record_state(&mut self, mut state: DrawState) -> u32 {
-        let list = &mut self.pass.encoder.recorder.list;
-        state.raster = *self.recorded_raster.get_or_insert_with(|| {
-            let mut raster = self.raster;
-            // Vulkan allows an empty scissor, but no empty viewport.
-            if raster.viewport[2..].contains(&0.0) {
-                (raster.viewport, raster.scissor) = ([0.0, 0.0, 1.0, 1.0], [0; 4]);
-            }
-            push_if_new(&mut list.rasters, raster)
-        });
-        push_if_new(&mut list.draw_states, state)
     }
 
     fn pipeline_label(&self) -> Label {

@@ -1,12 +1,12 @@
 //! Bindings that are given with a command, by name or by number.
 
-use super::scope::{Role, Scoped};
+use super::scope::Scoped;
 use crate::{
     Binding, BindingError, BindingLocation, BindingType, BufferBindingType, Encoder, Result,
     backend::{Bound, BoundResource, BufferRange, Span},
     error::ensure,
     pipeline::Interface,
-    resource::{Element, Resource},
+    resource::{Element, Resource, Role},
     shader::{Shape, Variable},
 };
 

@@ -1,10 +1,10 @@
 //! The rule that a render pass uses nothing both for writing and in another way.
 
-use super::scope::Role;
 use crate::{
     Label, RenderPassError, Result,
     backend::{Aspects, BoundResource, CommandList, Subresources},
     error::ensure,
+    resource::Role,
 };
 
 /// What the open render pass has used. Each entry holds the number of its pass, so that starting the
@@ -59,8 +59,31 @@ impl PassScope {
     }
 
     /// Adds all of `uses`, or none if one conflicts with the pass or with another.
-    #[inline]
+    #[inline(always)]
     pub fn add(
+        &mut self,
+        list: &CommandList,
+        uses: impl Iterator<Item = (BoundResource, Role)> + Clone,
+    ) -> Result<()> {
+        match uses.clone().all(|(resource, role)| self.has(resource, role)) {
+            true => Ok(()),
+            false => self.add_new(list, uses),
+        }
+    }
+
+    /// Whether `role` is the latest in which this pass has used the resource.
+    #[inline(always)]
+    fn has(&self, resource: BoundResource, role: Role) -> bool {
+        let latest = match resource {
+            BoundResource::Buffer(range) => self.buffers.get(range.buffer as usize),
+            BoundResource::View(view) => self.views.get(view as usize),
+            BoundResource::Sampler(_) => return true,
+        };
+        latest == Some(&Some((self.pass, role)))
+    }
+
+    #[inline(never)]
+    fn add_new(
         &mut self,
         list: &CommandList,
         uses: impl Iterator<Item = (BoundResource, Role)> + Clone,
@@ -96,9 +119,7 @@ impl PassScope {
                 }
                 _ => Ok(()),
             },
-            BoundResource::View(view)
-                if *entry(&mut self.views, view) != Some((self.pass, role)) =>
-            {
+            BoundResource::View(view) if !self.has(resource, role) => {
                 let (object, uses) = (&list.views[view as usize], self.texture(list, view));
                 let read = if role.is_writable() { &uses.read[..] } else { &[] };
                 (uses.written.iter().chain(read))

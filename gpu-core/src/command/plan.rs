@@ -7,22 +7,31 @@
 use std::ops::Range;
 
 use super::ranges::Ranges;
-use crate::backend::{Access, Barrier, CommandList, Stages};
+use crate::backend::{Access, Barrier, Command, CommandList, Stages};
 
-/// Memory that nothing in the list writes has no hazards, so only what `is_written` is followed.
-pub(super) fn plan_barriers(
-    list: &CommandList,
-    is_written: impl Fn(usize) -> bool,
-) -> Vec<Barrier> {
+/// How a whole list uses one buffer or texture.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    /// Empty if no command touches it.
+    pub stages: Stages,
+    pub writes: bool,
+}
+
+/// Memory that nothing in the list writes has no hazards, so only the rest is followed.
+pub(super) fn plan_barriers(list: &CommandList, usages: &[Usage]) -> Vec<Barrier> {
     if list.commands.len() < 2 {
         return Vec::new();
     }
-    plan(list.memories(), list.units(), |index, accesses| {
-        list.accesses(&list.commands[index], |access| {
-            if is_written(access.memory) {
+    let followed: Stages = usages.iter().filter(|it| it.writes).map(|it| it.stages).collect();
+    let follows_draws =
+        followed.intersects(Stages::VERTEX | Stages::FRAGMENT | Stages::VERTEX_INPUT);
+    plan(usages.len(), list.units(), |index, accesses| match list.commands[index] {
+        Command::Draw(_) if !follows_draws => {}
+        ref command => list.accesses(command, |access| {
+            if usages[access.memory].writes {
                 accesses.push(access);
             }
-        });
+        }),
     })
 }
 
@@ -120,7 +129,7 @@ mod tests {
     use super::*;
 
     use crate::{
-        backend::{Aspects, Command, RenderPass, Subresources},
+        backend::{Aspects, RenderPass, Subresources},
         command::Recorder,
     };
 

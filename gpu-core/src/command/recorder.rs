@@ -5,12 +5,15 @@ use std::{mem::take, ops::RangeInclusive, sync::Arc};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{indirect::Report, plan::plan_barriers};
+use super::{
+    indirect::Report,
+    plan::{Usage, plan_barriers},
+};
 use crate::{
     backend::{
         self, BindGroupObject, BufferObject, BufferRange, Command, CommandList,
-        ComputePipelineObject, History, Needs, Pitch, QuerySetObject, SamplerObject, TextureObject,
-        TextureRegion, TextureViewObject,
+        ComputePipelineObject, History, Needs, Pitch, QuerySetObject, SamplerObject, Stages,
+        TextureObject, TextureRegion, TextureViewObject,
     },
     queue::Lease,
     resource::{Region, Texels},
@@ -27,13 +30,16 @@ pub(crate) struct Recorder {
 pub(super) struct Indices(FxHashMap<usize, u32>);
 
 impl Indices {
-    #[inline]
+    #[inline(always)]
     pub fn of<T>(&mut self, object: &Arc<T>, table: &mut Vec<Arc<T>>) -> u32 {
-        let address = Arc::as_ptr(object).addr();
-        if table.last().is_some_and(|last| Arc::ptr_eq(last, object)) {
-            return table.len() as u32 - 1;
+        match table.last().is_some_and(|last| Arc::ptr_eq(last, object)) {
+            true => table.len() as u32 - 1,
+            false => self.look_up(object, table),
         }
-        *self.0.entry(address).or_insert_with(|| {
+    }
+
+    fn look_up<T>(&mut self, object: &Arc<T>, table: &mut Vec<Arc<T>>) -> u32 {
+        *self.0.entry(Arc::as_ptr(object).addr()).or_insert_with(|| {
             table.push(object.clone());
             table.len() as u32 - 1
         })
@@ -58,9 +64,17 @@ impl Recorder {
     }
 
     #[inline(always)]
+    pub fn buffer(&mut self, buffer: &Arc<BufferObject>) -> u32 {
+        self.indices.of(buffer, &mut self.list.buffers)
+    }
+
+    #[inline(always)]
     pub fn range(&mut self, region: Region) -> BufferRange {
-        let buffer = self.indices.of(region.buffer, &mut self.list.buffers);
-        BufferRange { buffer, offset: region.start, size: region.size() }
+        BufferRange {
+            buffer: self.buffer(region.buffer),
+            offset: region.start,
+            size: region.size(),
+        }
     }
 
     /// The inverse of [`range`](Self::range).
@@ -136,23 +150,23 @@ impl Recorder {
     /// Plans the list. `leases` are the pooled buffers that it names.
     pub fn finish(self, needs: Needs, leases: Vec<Lease>) -> Recording {
         let mut list = self.list;
-        let mut writes = vec![None; list.memories()];
-        let mut stages = backend::Stages::empty();
+        let mut usages = vec![Usage::default(); list.memories()];
         for command in &list.commands {
             list.accesses(command, |access| {
-                stages |= access.stage;
-                *writes[access.memory].get_or_insert(false) |= access.writes;
+                let usage = &mut usages[access.memory];
+                usage.stages |= access.stage;
+                usage.writes |= access.writes;
             });
         }
-        list.stages = stages;
+        list.stages = usages.iter().map(|usage| usage.stages).collect();
         if needs.barriers {
-            list.barriers = plan_barriers(&list, |memory| writes[memory] == Some(true));
+            list.barriers = plan_barriers(&list, &usages);
         }
         Recording {
             translated: None,
             list,
             indices: self.indices,
-            writes,
+            usages,
             report: None,
             _leases: leases,
             _original: None,
@@ -166,8 +180,8 @@ pub(crate) struct Recording {
     pub list: CommandList,
     /// Kept only to be reused.
     indices: Indices,
-    /// Whether each buffer and texture is written; `None` for one that no command touches.
-    writes: Vec<Option<bool>>,
+    /// Of each buffer, and then of each texture.
+    usages: Vec<Usage>,
     /// Where the verdicts on its indirect commands will be.
     pub report: Option<Report>,
     _leases: Vec<Lease>,
@@ -185,26 +199,26 @@ impl Recording {
     /// Makes an empty list stand for commands that the backend recorded itself, which may do
     /// anything to what its tables hold.
     pub fn foreign(mut self, commands: Box<dyn backend::CommandBuffer>) -> Self {
-        self.writes.fill(Some(true));
-        self.list.stages = backend::Stages::all();
+        self.usages.fill(Usage { stages: Stages::all(), writes: true });
+        self.list.stages = Stages::all();
         self.translated = Some(commands);
         self
     }
 
     /// Each buffer that the commands touch.
     pub fn buffers(&self) -> impl Iterator<Item = &Arc<BufferObject>> {
-        touched(&self.list.buffers, &self.writes).map(|(buffer, _)| buffer)
+        touched(&self.list.buffers, &self.usages).map(|(buffer, _)| buffer)
     }
 
     /// Each texture that the commands touch.
     pub fn textures(&self) -> impl Iterator<Item = &Arc<TextureObject>> {
-        let writes = &self.writes[self.list.buffers.len()..];
-        touched(&self.list.textures, writes).map(|(texture, _)| texture)
+        let usages = &self.usages[self.list.buffers.len()..];
+        touched(&self.list.textures, usages).map(|(texture, _)| texture)
     }
 
     /// The history of all that the commands touch, and whether they write it.
     pub fn uses(&self) -> impl Iterator<Item = (&History, bool)> {
-        touched(self.list.histories(), &self.writes)
+        touched(self.list.histories(), &self.usages)
     }
 
     pub fn work(&self) -> backend::Work<'_> {
@@ -228,7 +242,8 @@ impl Drop for Recording {
 
 fn touched<T>(
     items: impl IntoIterator<Item = T>,
-    writes: &[Option<bool>],
+    usages: &[Usage],
 ) -> impl Iterator<Item = (T, bool)> {
-    items.into_iter().zip(writes).filter_map(|(item, writes)| Some((item, (*writes)?)))
+    let touched = items.into_iter().zip(usages).filter(|(_, usage)| !usage.stages.is_empty());
+    touched.map(|(item, usage)| (item, usage.writes))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::{NoUninit, Pod};
 use naga::ScalarKind;
 
-use super::{draw::Geometry, pass::Pass, query::Occlusion, scope::Role};
+use super::{draw::Geometry, pass::Pass, query::Occlusion};
 use crate::{
     BindGroup, Binding, BindingKey, BufferSlice, BufferUsages, Color, CommandError, Encoder,
     IndexFormat, QueryType, QueueKind, RenderPassColorAttachment, RenderPassDescriptor,
@@ -13,7 +13,7 @@ use crate::{
     backend::{BoundResource, BufferRange, Raster},
     error::ensure,
     pipeline::{RenderProgram, Targets},
-    resource::{ElementKind, Region},
+    resource::{ElementKind, Region, Role},
 };
 
 /// Draws to one set of attachments. It ends when it is dropped.
@@ -233,7 +233,7 @@ impl RenderPass<'_> {
         }
         let range =
             self.pass.encoder.vertex_input(region, BufferUsages::INDEX, width, Role::Indices)?;
-        self.geometry.indices = Some((range, format));
+        self.geometry.set_indices((range, format));
         Ok(())
     }
 
@@ -286,6 +286,7 @@ impl RenderPass<'_> {
         self.pass.encoder.ready()?;
         if raster != self.raster {
             (self.raster, self.recorded_raster) = (raster, None);
+            self.geometry.invalidate_raster();
         }
         Ok(())
     }

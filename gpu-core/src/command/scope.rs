@@ -2,62 +2,11 @@
 
 use super::{Recorder, ranges::overlap};
 use crate::{
-    BindingError, BindingLocation, BindingType, BufferBindingType, Label, Result,
-    StorageTextureAccess,
+    BindingError, BindingLocation, Label, Result,
     backend::{Bound, BoundResource, BufferRange},
     error::ensure,
+    resource::Role,
 };
-
-/// What a resource is used as.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
-    Uniform,
-    ReadOnlyStorage,
-    Storage,
-    WriteOnlyStorage,
-    Sampled,
-    Indirect,
-    Vertices,
-    Indices,
-    Attachment,
-    ReadOnlyAttachment,
-}
-
-impl Role {
-    #[inline]
-    pub fn of(ty: BindingType) -> Self {
-        use {BufferBindingType as Buffer, StorageTextureAccess as Access};
-        match ty {
-            BindingType::Buffer { ty: Buffer::Uniform, .. } => Self::Uniform,
-            BindingType::Buffer { ty: Buffer::ReadOnlyStorage, .. }
-            | BindingType::StorageTexture { access: Access::ReadOnly, .. } => Self::ReadOnlyStorage,
-            BindingType::Buffer { ty: Buffer::Storage, .. }
-            | BindingType::StorageTexture { access: Access::ReadWrite, .. } => Self::Storage,
-            BindingType::StorageTexture { .. } => Self::WriteOnlyStorage,
-            BindingType::Texture { .. } | BindingType::Sampler(_) => Self::Sampled,
-        }
-    }
-
-    #[inline]
-    pub fn is_writable(self) -> bool {
-        matches!(self, Self::Storage | Self::WriteOnlyStorage | Self::Attachment)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Uniform => "a uniform",
-            Self::ReadOnlyStorage => "read-only storage",
-            Self::Storage => "writable storage",
-            Self::WriteOnlyStorage => "write-only storage",
-            Self::Sampled => "a sampled texture",
-            Self::Indirect => "indirect arguments",
-            Self::Vertices => "vertices",
-            Self::Indices => "indices",
-            Self::Attachment => "an attachment",
-            Self::ReadOnlyAttachment => "a read-only attachment",
-        }
-    }
-}
 
 /// What the next command binds. It is filled in place, since passing it round by value would take a
 /// third of the time of recording.
@@ -67,7 +16,7 @@ pub(super) struct Scope {
     pub bound: Bound,
     /// Whether that covers the pipeline's own layout. Given bindings cover only an automatic one.
     pub fits_layout: bool,
-    /// Every resource, whether or not the shader uses it.
+    /// Every resource, whether or not the shader uses it. If none is writable, they may be left out.
     pub entries: Vec<Scoped>,
     /// Where the backend needs widening, the read-only storage bindings that share a buffer with a
     /// writable one.

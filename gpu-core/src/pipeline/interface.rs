@@ -16,6 +16,32 @@ pub(crate) struct Interface {
     pub label: Label,
     pub shader: Reflection,
     pub layout: Arc<Layout>,
+    /// The layout's groups that are not empty.
+    pub groups: Vec<ExpectedGroup>,
+    /// Whether the layout has a writable entry, without which no two can conflict.
+    pub has_writable: bool,
+}
+
+/// A group of a pipeline's layout, as its shader uses it.
+pub(crate) struct ExpectedGroup {
+    pub index: u32,
+    pub layout: Arc<GroupLayout>,
+    /// The index of each entry's variable, if the shader uses the entry.
+    pub variables: Vec<Option<usize>>,
+}
+
+impl ExpectedGroup {
+    fn new(index: u32, layout: &Arc<GroupLayout>, shader: &Reflection) -> Self {
+        let mut variables = vec![None; layout.entries.len()];
+        for (variable, Variable { slot, .. }) in shader.variables.iter().enumerate() {
+            if slot.location.group == index
+                && let Some(position) = layout.position(slot.location.binding)
+            {
+                variables[position] = Some(variable);
+            }
+        }
+        Self { index, layout: layout.clone(), variables }
+    }
 }
 
 impl Interface {
@@ -50,7 +76,12 @@ impl Interface {
             }
         }
         check_filtering(&label, &shader)?;
-        Ok(Self { label, shader, layout })
+        let groups: Vec<_> = ((0..).zip(&layout.groups))
+            .filter_map(|(index, group)| Some(ExpectedGroup::new(index, group.as_ref()?, &shader)))
+            .collect();
+        let has_writable =
+            groups.iter().flat_map(|group| &group.layout.roles).any(|role| role.is_writable());
+        Ok(Self { label, shader, layout, groups, has_writable })
     }
 
     pub fn slots(&self) -> Vec<Slot> {

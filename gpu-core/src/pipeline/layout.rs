@@ -111,12 +111,6 @@ impl Layout {
         self.groups.get(index as usize)?.as_ref()
     }
 
-    /// The groups that are not empty, with their indices.
-    #[inline]
-    pub fn occupied_groups(&self) -> impl Iterator<Item = (u32, &Arc<GroupLayout>)> {
-        (0..).zip(&self.groups).filter_map(|(index, group)| Some((index, group.as_ref()?)))
-    }
-
     /// Calls `create` with this layout in the form that a backend takes.
     pub fn with_raw<T>(
         &self,

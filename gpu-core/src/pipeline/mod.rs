@@ -12,7 +12,7 @@ mod vertex;
 
 pub use compute::{ComputePipeline, ComputePipelineDescriptor};
 pub(crate) use compute::{Kernel, compile_internal};
-pub(crate) use interface::Interface;
+pub(crate) use interface::{ExpectedGroup, Interface};
 pub(crate) use layout::Layout;
 pub use layout::{PipelineLayout, PipelineLayoutDescriptor};
 pub(crate) use render::RenderProgram;

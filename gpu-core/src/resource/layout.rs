@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::Role;
 use crate::{
     BindGroupLayoutEntry, BindingType, BufferBindingType, Capabilities, Device, Label, LayoutError,
-    Limits, Result, ShaderStages, StorageTextureAccess, TextureSampleType, TextureViewDimension,
-    backend, device::debug_as_label, error::ensure,
+    Limits, Result, ShaderStages, TextureSampleType, TextureViewDimension, backend,
+    device::debug_as_label, error::ensure,
 };
 
 /// The shape of a bind group. Explicit layouts with equal entries are interchangeable.
@@ -50,7 +51,10 @@ pub(crate) struct GroupLayout {
     pub label: Label,
     /// In binding order.
     pub entries: Vec<BindGroupLayoutEntry>,
-    pub dynamic_offsets: usize,
+    /// What each entry uses its resource as.
+    pub roles: Vec<Role>,
+    /// The positions of the entries that have a dynamic offset.
+    pub dynamic: Vec<usize>,
     pub owner: Owner,
 }
 
@@ -71,7 +75,7 @@ impl GroupLayout {
                 entries.get(index + 1).is_none_or(|next| next.binding != binding),
                 LayoutError::DuplicateBinding { layout, binding }
             );
-            let allowed = match ty.is_writable() {
+            let allowed = match Role::of(ty).is_writable() {
                 true => ShaderStages::all() - ShaderStages::VERTEX,
                 false => ShaderStages::all(),
             };
@@ -92,8 +96,9 @@ impl GroupLayout {
         owner: Owner,
     ) -> Result<Arc<Self>> {
         let raw = device.driver().create_bind_group_layout(&label, &entries)?;
-        let dynamic_offsets = entries.iter().filter(|entry| entry.ty.is_dynamic()).count();
-        Ok(Arc::new(Self { raw, label, entries, dynamic_offsets, owner }))
+        let roles = entries.iter().map(|entry| Role::of(entry.ty)).collect();
+        let dynamic = (0..entries.len()).filter(|&at| entries[at].ty.is_dynamic()).collect();
+        Ok(Arc::new(Self { raw, label, entries, roles, dynamic, owner }))
     }
 
     /// Where `binding` is among the entries.
@@ -133,15 +138,6 @@ fn check_type(layout: Label, binding: u32, ty: BindingType) -> Result<()> {
 impl BindingType {
     pub(crate) fn is_dynamic(self) -> bool {
         matches!(self, Self::Buffer { has_dynamic_offset: true, .. })
-    }
-
-    fn is_writable(self) -> bool {
-        use StorageTextureAccess::{ReadWrite, WriteOnly};
-        matches!(
-            self,
-            Self::Buffer { ty: BufferBindingType::Storage, .. }
-                | Self::StorageTexture { access: WriteOnly | ReadWrite, .. }
-        )
     }
 
     fn is_uniform(self) -> bool {
