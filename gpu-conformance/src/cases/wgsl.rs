@@ -5,6 +5,7 @@ use super::support::*;
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: workgroup_memory_starts_at_zero, variables_start_at_zero_each_time);
     cases!(suite: signed_division, unsigned_division, float_to_integer_saturates);
+    cases!(suite: widening_keeps_the_value, continuing_sees_the_values_of_the_body);
 }
 
 /// The zeroing must also be over before the shader's own first store.
@@ -101,4 +102,25 @@ fn float_to_integer_saturates(gpu: &Gpu) -> Outcome {
     let pairs = [-1e20f32, -1.9, 1.9, 1e20].map(|a| [a, 0.0]);
     same_elements(&evaluate(gpu, "f32", "u32(a)", &pairs)?, &[0, 0, 1, 0xffff_ff00])?;
     same_elements(&evaluate(gpu, "f32", "i32(a)", &pairs)?, &[1 << 31, u32::MAX, 1, 0x7fff_ff80])
+}
+
+fn widening_keeps_the_value(gpu: &Gpu) -> Outcome {
+    gpu.require(Capabilities::SHADER_INT64)?;
+    let pairs = [1, 1 << 31, u32::MAX].map(|a| [a, 0]);
+    same_elements(&evaluate(gpu, "u32", "i32(i64(a) >> 32u)", &pairs)?, &[0; 3])?;
+    let high = evaluate(gpu, "u32", "u32(vec2<u64>(vec2(i32(a))).x >> 32u)", &pairs)?;
+    same_elements(&high, &[0, u32::MAX, u32::MAX])
+}
+
+/// As they were when the body made them, although it then changes what they came from.
+fn continuing_sees_the_values_of_the_body(gpu: &Gpu) -> Outcome {
+    let body = "var i = 0u;
+        for (var turns = 0; turns < 2; turns++) {
+            loop {
+                let seen = i; let place = &out[i]; let last = i % 2u == 1u;
+                i = 3u;
+                continuing { *place += seen + 10u; i = seen + 1u; break if last; }
+            }
+        }";
+    same_elements(&output_of(gpu, &gpu.pipeline(&single("", body))?, &[], 4)?, &[10, 11, 12, 13])
 }

@@ -12,7 +12,7 @@ use naga::{
 
 use super::{
     Module, Reflection, StageIo, depth_range::clamp_depth, fold::fold, guard::guard,
-    lengths::supply_lengths,
+    lengths::supply_lengths, mend::mend,
 };
 use crate::{BindingLocation, Label, PipelineError, Result, backend, error::ensure};
 
@@ -64,6 +64,10 @@ impl EntryPoint {
             .stack
             .run(|| process_overrides(&module.ir, &module.info, Some((stage, name)), &constants))
             .map_err(|error| override_error(pipeline.clone(), &constants, error))?;
+        if let Some(reason) = module.stack.run(|| module.misuse(&ir, &info)) {
+            let overrides = format!("{constants:?}");
+            return Err(PipelineError::InvalidOverrides { pipeline, overrides, reason }.into());
+        }
 
         let uses = info.get_entry_point(0);
         let workgroup_memory = (ir.global_variables.iter())
@@ -113,6 +117,7 @@ impl EntryPoint {
         if let Some((location, slots)) = rewrites.sizes {
             supply_lengths(&mut module, location.into(), slots);
         }
+        mend(&mut module);
         let info = self.module.validate(&module)?;
         Ok(backend::Shader { module, info, guarded, guards, stack: self.module.stack })
     }

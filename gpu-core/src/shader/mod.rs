@@ -7,6 +7,8 @@ mod guard;
 #[cfg(test)]
 mod interpreter;
 mod lengths;
+mod mend;
+mod misuse;
 mod module;
 mod operands;
 mod reflect;

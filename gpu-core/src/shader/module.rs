@@ -8,8 +8,9 @@ use naga::{
 };
 
 use super::{
+    misuse::find_misuse,
     source::{Prepared, Stack, prepare},
-    structure::{check_structure, find_misuse},
+    structure::check_structure,
 };
 use crate::{
     Capabilities, Device, Label, Result, ShaderError, device::debug_as_label, error::ensure,
@@ -108,8 +109,7 @@ impl Module {
         let capabilities = allowed(capabilities);
         check_structure(&ir).map_err(|it| it.error(label, &source))?;
         let info = validate(&ir, capabilities, label, &source)?;
-        if let Some(error) = find_misuse(&ir, &info) {
-            let report = error.emit_to_string_with_path(&source, path(label));
+        if let Some(report) = report_misuse(&ir, &info, label, &source) {
             return Err(ShaderError::Invalid { shader: label.clone(), report }.into());
         }
         Ok(Self { label: label.clone(), source, ir, info, capabilities, stack })
@@ -119,6 +119,20 @@ impl Module {
     pub fn validate(&self, ir: &naga::Module) -> Result<ModuleInfo> {
         validate(ir, self.capabilities, &self.label, &self.source)
     }
+
+    /// Describes a misuse in IR that was derived from this module, if there is one.
+    pub fn misuse(&self, ir: &naga::Module, info: &ModuleInfo) -> Option<String> {
+        report_misuse(ir, info, &self.label, &self.source)
+    }
+}
+
+fn report_misuse(
+    ir: &naga::Module,
+    info: &ModuleInfo,
+    label: &Label,
+    source: &str,
+) -> Option<String> {
+    Some(find_misuse(ir, info)?.emit_to_string_with_path(source, path(label)))
 }
 
 fn allowed(capabilities: Capabilities) -> Naga {

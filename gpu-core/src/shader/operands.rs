@@ -3,8 +3,9 @@
 //! The visitors have no wildcard, so a kind that a later naga adds does not compile until listed.
 
 use naga::{
-    AtomicFunction, Block, Expression as E, GatherMode, HitObjectFunction, ImageQuery,
-    RayPipelineFunction, RayQueryFunction, SampleLevel, Statement as S,
+    AtomicFunction, Block, Expression as E, Function, GatherMode, HitObjectFunction, ImageQuery,
+    Module, RayPipelineFunction, RayQueryFunction, SampleLevel, Statement as S, front::Typifier,
+    proc::ResolveContext,
 };
 
 use super::rewrite::Value;
@@ -251,4 +252,42 @@ pub(super) fn jumps(statements: &[S]) -> (usize, usize) {
 pub(super) fn defined(statement: &S) -> impl Iterator<Item = Value> {
     let emitted = if let S::Emit(range) = statement { Some(range.clone()) } else { None };
     emitted.into_iter().flatten().chain(result_of(statement))
+}
+
+/// The values that a loop's `continuing` block and its `break if` use.
+pub(super) fn used_in_continuing(
+    function: &Function,
+    continuing: &Block,
+    break_if: Option<Value>,
+) -> Vec<Value> {
+    let mut used = Vec::from_iter(break_if);
+    for statement in descendants(continuing) {
+        for value in defined(statement) {
+            expression_operands(&mut function.expressions[value].clone(), |it| used.push(*it));
+        }
+        match *statement {
+            S::If { condition: value, .. } | S::Switch { selector: value, .. } => used.push(value),
+            S::Loop { break_if, .. } => used.extend(break_if),
+            S::Block(_) => {}
+            _ => statement_operands(&mut statement.clone(), |it| used.push(*it)),
+        }
+    }
+    used
+}
+
+/// A module's functions, and then those of its entry points.
+pub(super) fn functions(module: &Module) -> impl Iterator<Item = &Function> {
+    let functions = module.functions.iter().map(|(_, function)| function);
+    functions.chain(module.entry_points.iter().map(|entry| &entry.function))
+}
+
+/// The type of each expression of a function of a valid module.
+pub(super) fn types_of(module: &Module, function: &Function) -> Typifier {
+    let mut types = Typifier::new();
+    if let Some((last, _)) = function.expressions.iter().next_back() {
+        let context =
+            ResolveContext::with_locals(module, &function.local_variables, &function.arguments);
+        types.grow(last, &function.expressions, &context).expect("a valid module has types");
+    }
+    types
 }

@@ -118,6 +118,12 @@ impl Builder<'_> {
         self.copies[old.index()] = Some(new);
     }
 
+    /// Makes every later use of `old` a use of a new counterpart, which is evaluated here.
+    pub fn copy_again(&mut self, old: Value, edit: &mut impl Edit) {
+        self.copies[old.index()] = None;
+        self.copy(old, edit);
+    }
+
     /// The counterpart of `old`. One that is not yet copied is evaluated here, and not again.
     pub fn copy(&mut self, old: Value, edit: &mut impl Edit) -> Value {
         if let Some(new) = self.copies[old.index()] {

@@ -1,13 +1,9 @@
-//! Checks on a parsed module that naga does not make.
+//! Limits on a parsed module's nesting and size.
 
-use naga::{
-    Block, Expression, Function, Module, Span, Statement, TypeInner, WithSpan, valid::ModuleInfo,
-};
-use rustc_hash::FxHashSet;
+use naga::{Block, Module, Span, Statement, TypeInner};
 
 use super::{
-    operands::{blocks, defined, descendants, expression_operands, jumps, statement_operands},
-    rewrite::Value,
+    operands::{blocks, descendants, functions},
     source::Excess,
 };
 
@@ -71,71 +67,4 @@ fn flow_depth(block: &Block) -> usize {
         blocks(statement).map(|block| flow_depth(block) + own).max()
     };
     block.iter().filter_map(depth).max().unwrap_or(0)
-}
-
-fn functions(module: &Module) -> impl Iterator<Item = &Function> {
-    let functions = module.functions.iter().map(|(_, function)| function);
-    functions.chain(module.entry_points.iter().map(|entry| &entry.function))
-}
-
-/// A use of a value that naga accepts and then cannot compile.
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Misuse {
-    #[error("a `continue` jumps over a value that `continuing` uses")]
-    Skipped,
-    #[error(
-        "a pointer argument must point to a whole variable: `unrestricted_pointer_parameters` is not supported"
-    )]
-    PartialPointer,
-}
-
-/// Finds a misuse in a valid module.
-pub(super) fn find_misuse(module: &Module, info: &ModuleInfo) -> Option<WithSpan<Misuse>> {
-    let infos = module
-        .functions
-        .iter()
-        .map(|(handle, _)| &info[handle])
-        .chain((0..module.entry_points.len()).map(|index| info.get_entry_point(index)));
-    functions(module).zip(infos).find_map(|(function, info)| {
-        let is_partial = |&value: &Value| {
-            matches!(
-                function.expressions[value],
-                Expression::Access { .. } | Expression::AccessIndex { .. }
-            ) && info[value].ty.inner_with(&module.types).pointer_space().is_some()
-        };
-        let (misuse, value) =
-            descendants(&function.body).find_map(|statement| match statement {
-                Statement::Call { arguments, .. } => {
-                    Some((Misuse::PartialPointer, arguments.iter().copied().find(is_partial)?))
-                }
-                _ => Some((Misuse::Skipped, skipped_in(function, statement)?)),
-            })?;
-        Some(WithSpan::new(misuse).with_span(function.expressions.get_span(value), "this value"))
-    })
-}
-
-fn skipped_in(function: &Function, statement: &Statement) -> Option<Value> {
-    let Statement::Loop { body, continuing, break_if } = statement else { return None };
-    let after_continue = body.chunks(1).skip_while(|statement| jumps(statement).1 == 0);
-    let skipped: FxHashSet<Value> = after_continue.flatten().flat_map(defined).collect();
-    if skipped.is_empty() {
-        return None;
-    }
-    let mut used = Vec::from_iter(*break_if);
-    for statement in descendants(continuing) {
-        for value in defined(statement) {
-            expression_operands(&mut function.expressions[value].clone(), |operand| {
-                used.push(*operand)
-            });
-        }
-        match *statement {
-            Statement::If { condition: value, .. } | Statement::Switch { selector: value, .. } => {
-                used.push(value)
-            }
-            Statement::Loop { break_if, .. } => used.extend(break_if),
-            Statement::Block(_) => {}
-            _ => statement_operands(&mut statement.clone(), |operand| used.push(*operand)),
-        }
-    }
-    used.into_iter().find(|value| skipped.contains(value))
 }

@@ -76,5 +76,18 @@ fn invalid_overrides(gpu: &Gpu, rule: &Rule) -> Outcome {
         ("scale", f64::NAN),
     ];
     rule.divides(good, bad, |set| with(gpu, &[set]))?;
-    rule.refuses(compile(gpu, SIZED, None, &[("width", 0.0)])).map(drop)
+    rule.refuses(compile(gpu, SIZED, None, &[("width", 0.0)]))?;
+
+    let tile =
+        "override length: u32; override at: i32 = 7; var<workgroup> tile: array<u32, length>;";
+    for body in [
+        "tile[7] = 1u;",
+        "out[0] = tile[at];",
+        "let p = &tile; (*p)[at * 2 - 7] = 1u;",
+        "out[0] = workgroupUniformLoad(&tile[7]);",
+    ] {
+        let sized = |length| compile(gpu, &single(tile, body), None, &[("length", length)]);
+        gpu.step(body, || says(&rule.divides([8.0], [7.0], sized)?, &["index 7"]))?;
+    }
+    Ok(())
 }

@@ -192,6 +192,14 @@ fn varying_mismatch(gpu: &Gpu, rule: &Rule) -> Outcome {
         ],
         |taken| linking(gpu, "@location(1) a: vec2f", &format!("@location(1) {taken}")),
     )?;
+    for spellings in [
+        ["", "@interpolate(perspective)"],
+        ["@interpolate(linear)", "@interpolate(linear, center)"],
+        ["@interpolate(flat)", "@interpolate(flat, first)"],
+    ] {
+        let [a, b] = spellings.map(|it| format!("@location(1) {it} a: f32"));
+        rule.accepts(linking(gpu, &a, &b).and(linking(gpu, &b, &a)))?;
+    }
     says(&error, &["location 1", "f32"])
 }
 

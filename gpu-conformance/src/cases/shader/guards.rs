@@ -6,7 +6,7 @@ use crate::cases::support::*;
 
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: stray_indices_stay_in_their_variable, stray_reads_stay_in_their_value, stray_buffer_writes);
-    cases!(suite: stray_atomics, shift_counts_wrap, loops_that_wrap_and_end, counted_loops_run_in_full);
+    cases!(suite: stray_atomics, stray_columns_of_a_uniform, shift_counts_wrap, loops_that_wrap_and_end, counted_loops_run_in_full);
     cases!(suite: barriers_in_guarded_loops, reports, overrides_take_part_in_proofs, unguarded);
 }
 
@@ -84,6 +84,19 @@ fn stray_reads_stay_in_their_value(gpu: &Gpu) -> Outcome {
         let given = [index, 1, 0, 0];
         let bindings = [("given", Binding::value(&given)), ("pushed", Binding::value(&pushed))];
         same_elements(&output_of(gpu, &pipeline, &bindings, 5)?, &[4; 5])?;
+    }
+    Ok(())
+}
+
+fn stray_columns_of_a_uniform(gpu: &Gpu) -> Outcome {
+    let declarations = format!("{GIVEN} @group(0) @binding(2) var<uniform> pairs: mat4x2f;");
+    let body = "out[0] = u32(pairs[given.x].x); out[1] = u32(pairs[given.x][given.x]);";
+    let pipeline = gpu.pipeline(&single(&declarations, body))?;
+    let pairs = [1f32, 2., 3., 4., 5., 6., 7., 8.];
+    for index in STRAY {
+        let given = [index, 0, 0, 0];
+        let bindings = [("given", Binding::value(&given)), ("pairs", Binding::value(&pairs))];
+        same_elements(&output_of(gpu, &pipeline, &bindings, 2)?, &[7, 8])?;
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use crate::cases::support::*;
 
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: byte_order_mark_and_windows_line_ends, continue_may_not_skip_a_value, the_deepest_source_runs);
-    cases!(suite: a_pointer_argument_is_a_whole_variable);
+    cases!(suite: a_pointer_argument_is_a_whole_variable, what_no_driver_need_take);
     rules!(suite, ShaderError: over_limit);
 }
 
@@ -48,6 +48,74 @@ fn a_pointer_argument_is_a_whole_variable(gpu: &Gpu) -> Outcome {
         )?;
     }
     same_elements(&output_of(gpu, &shader("&whole")?, &[], 1)?, &[7])
+}
+
+/// What it needs, a shader with a hole, what may fill that and what may not, and the error.
+type Misuse<'a> = (Capabilities, [&'a str; 2], &'a [&'a str], &'a [&'a str], &'a str);
+
+const MISUSES: [Misuse; 4] = [
+    (
+        Capabilities::empty(),
+        [
+            "@group(0) @binding(1) var t: texture_2d<f32>; @group(0) @binding(2) var s: sampler;
+            const FAR = vec2(0, 8);",
+            "out[0] = u32(textureSampleLevel(t, s, vec2(0), 0, HOLE).x + textureGather(0, t, s, vec2(0), HOLE).x);",
+        ],
+        &["vec2(-8, 7)", "vec2i()", "FAR - 1"],
+        &["vec2(-9, 7)", "vec2(8)", "FAR"],
+        "-8 to 7",
+    ),
+    (
+        Capabilities::SHADER_INT64,
+        ["", "let a = out[0]; let b = u64(a); out[0] = u32(HOLE);"],
+        &["countOneBits(a)", "max(b, 1)"],
+        &[
+            "countOneBits(b)",
+            "countLeadingZeros(b)",
+            "countTrailingZeros(b)",
+            "firstLeadingBit(vec2(b)).x",
+            "firstTrailingBit(i64(b))",
+            "reverseBits(b)",
+            "extractBits(b, 1, 2)",
+            "insertBits(b, b, 1, 2)",
+        ],
+        "32-bit",
+    ),
+    (
+        Capabilities::SHADER_FLOAT32_ATOMICS,
+        ["var<workgroup> sums: array<atomic<HOLE>, 2>;", "out[0] = u32(atomicLoad(&sums[1]));"],
+        &["u32"],
+        &["f32"],
+        "storage buffer",
+    ),
+    (
+        Capabilities::SHADER_F16,
+        [
+            "enable f16; struct Pushed { a: HOLE } var<immediate> it: Pushed;",
+            "out[0] = u32(it.a.x);",
+        ],
+        &["vec2f"],
+        &["vec2h"],
+        "immediates",
+    ),
+];
+
+fn what_no_driver_need_take(gpu: &Gpu) -> Outcome {
+    for (needed, [declarations, body], good, bad, message) in MISUSES {
+        let shader =
+            |filling| gpu.compute_pipeline(&single(declarations, body).replace("HOLE", filling));
+        if gpu.capabilities().contains(needed) {
+            good.iter().try_for_each(|it| shader(it).map(drop))?;
+            for filling in bad {
+                gpu.step(filling, || {
+                    let error =
+                        refused!(shader(filling), Error::Shader(ShaderError::Invalid { .. }));
+                    says(&error, &[message])
+                })?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn chain(count: usize, link: impl Fn(usize) -> String) -> String {

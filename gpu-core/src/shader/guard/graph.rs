@@ -200,8 +200,6 @@ impl Graph {
                 let zero = self.with_const(Op::Equal, term, 0);
                 self.not(zero)
             }
-            // Whether this extends the sign is up to the shading language.
-            (Some(from), _) if from.signed && !to.signed && from.bits < to.bits => Term::UNKNOWN,
             (_, Some(value)) => self.constant(to, value),
             _ => self.share(Node::Cast(term), to),
         }

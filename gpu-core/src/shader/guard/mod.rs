@@ -44,7 +44,8 @@ use super::{operands::descendants, rewrite::rewrite};
 /// order of `source`.
 ///
 /// The proofs rely on the caller: no launch is past the group limit, a storage
-/// binding is under 4 GiB, no uniform changes while the shader runs, and naga checks divisions.
+/// binding is under 4 GiB, no uniform changes while the shader runs, constant indices are in range,
+/// the module is mended afterwards, and naga checks divisions.
 pub(crate) fn guard(module: &mut Module, source: &str) -> Vec<Guard> {
     let word = Type { name: None, inner: TypeInner::Scalar(Scalar::U32) };
     let word = module.types.insert(word, Span::UNDEFINED);

@@ -1,13 +1,15 @@
 //! A module with the types of its expressions, and the places in it that may need a guard.
 
 use naga::{
-    AddressSpace, BinaryOperator, Expression, Function, Module, Span, TypeInner,
-    front::Typifier,
-    proc::{IndexableLength, ResolveContext},
+    AddressSpace, BinaryOperator, Expression, Function, Module, Span, TypeInner, front::Typifier,
+    proc::IndexableLength,
 };
 
 use super::{
-    super::{operands::descendants, rewrite::Value},
+    super::{
+        operands::{descendants, functions, types_of},
+        rewrite::Value,
+    },
     memory::Steps,
 };
 
@@ -21,9 +23,7 @@ pub(super) struct Shader<'a> {
 
 impl<'a> Shader<'a> {
     pub fn new(module: &'a Module) -> Self {
-        let functions = module.functions.iter().map(|(_, function)| function);
-        let functions: Vec<_> = functions
-            .chain([&module.entry_points[0].function])
+        let functions: Vec<_> = functions(module)
             .enumerate()
             .map(|(number, function)| Typed::new(module, number, function))
             .collect();
@@ -67,13 +67,7 @@ pub(super) struct Bounded {
 
 impl<'a> Typed<'a> {
     fn new(module: &'a Module, number: usize, function: &'a Function) -> Self {
-        let mut types = Typifier::new();
-        if let Some((last, _)) = function.expressions.iter().next_back() {
-            let context =
-                ResolveContext::with_locals(module, &function.local_variables, &function.arguments);
-            types.grow(last, &function.expressions, &context).expect("a valid module has types");
-        }
-        Self { module, number, function, types }
+        Self { module, number, function, types: types_of(module, function) }
     }
 
     pub fn ty(&self, value: Value) -> &TypeInner {
@@ -100,14 +94,23 @@ impl<'a> Typed<'a> {
         (value, steps)
     }
 
+    /// Whether the backend checks an index into `ty`. naga loads some of a uniform's matrices whole,
+    /// and then indexes the copy.
+    fn is_checked_as_buffer(&self, ty: &TypeInner) -> bool {
+        match *ty {
+            TypeInner::Pointer { base, space: AddressSpace::Uniform } => {
+                matches!(self.module.types[base].inner, TypeInner::Array { .. })
+            }
+            _ => matches!(ty.pointer_space(), Some(AddressSpace::Storage { .. })),
+        }
+    }
+
     /// The index or shift count of `value`, if it has one that nothing else checks.
     pub fn bounded(&self, value: Value) -> Option<Bounded> {
         match self.function.expressions[value] {
             Expression::Access { base, index } => {
                 let ty = self.ty(base);
-                if let Some(AddressSpace::Storage { .. } | AddressSpace::Uniform) =
-                    ty.pointer_space()
-                {
+                if self.is_checked_as_buffer(ty) {
                     return None;
                 }
                 match ty.indexable_length_resolved(self.module).expect("overrides are applied") {

@@ -3,7 +3,7 @@ use super::{check, check_lines, guarded};
 #[test]
 fn indices_in_range_are_proved() {
     check_lines("
-        dst[x] = src[n] + params.size[x];
+        dst[x] = src[n] + params.size[x & 1u];
         tile[lane] = tile[255u - lane] + tile[lane ^ 37u] + tile[id.x - group.x * 256u];
         a[x & 15u] = a[x % 16u] + a[x >> 28u] + a[min(x, 15u)] + a[clamp(m, 0, 15)] + a[m & 15];
         a[abs(m % 16)] = a[select(3u, 15u, x > 0u)] + a[select(0u, x, x < 16u)] + a[u32(x > n)];
@@ -60,6 +60,9 @@ fn near_misses_are_clamped() {
         own[TABLE[x & 3u] + 1u] = 0u; // index clamp
         if x <= 16u { a[x] = 0u; } // index clamp
         if m < 16 { a[m] = 0u; } // index clamp
+        dst[0] = params.size[x]; // index clamp
+        a[i32(i64(m) % 16li)] = 0u; // index clamp
+        if u64(m) > 15lu { a[m] = 0u; } // index clamp
         if x + 1u < 16u { a[x] = 0u; } // index clamp
         if x * 2u < 16u { a[x] = 0u; } // index clamp
         if x < 16u || n < 16u { a[x] = 0u; } // index clamp

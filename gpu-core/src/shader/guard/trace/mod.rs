@@ -3,23 +3,19 @@
 //! Only function variables, uniforms and immediates are followed. Every read of other memory gives
 //! a value of its own, of which nothing is known.
 
-use std::{mem, slice};
+mod loops;
+mod values;
 
-use naga::{
-    AddressSpace, Binding, Block, Expression, GlobalVariable, Handle, Span, Statement, SwitchCase,
-    SwitchValue, TypeInner,
-};
+use std::mem;
+
+use naga::{Block, GlobalVariable, Handle, Span, Statement, SwitchCase, SwitchValue};
 use rustc_hash::FxHashMap;
 
 use super::{
-    super::{
-        operands::{descendants, result_of, written},
-        rewrite::Value,
-    },
-    evaluate::Ids,
-    graph::{Carried, Graph, Loop, Node, Path, Term},
+    super::operands::{result_of, written},
+    graph::{Graph, Path, Term},
     memory::Steps,
-    range::{Int, Op, Range},
+    range::Op,
     shader::{Shader, Site, Typed},
 };
 
@@ -111,76 +107,7 @@ struct Tracer<'a> {
     skipped: Vec<bool>,
 }
 
-fn is_fixed(global: &GlobalVariable) -> bool {
-    matches!(global.space, AddressSpace::Uniform | AddressSpace::Immediate)
-}
-
 impl<'a> Tracer<'a> {
-    fn start(&mut self) -> State {
-        let module = self.shader.module;
-        for (_, expression) in module.global_expressions.iter() {
-            let term = match *expression {
-                Expression::Constant(constant) => {
-                    self.constants[module.constants[constant].init.index()]
-                }
-                _ => self.graph.evaluate(module, expression, &self.constants),
-            };
-            self.constants.push(term);
-        }
-        let globals = module
-            .global_variables
-            .iter()
-            .map(|(_, global)| {
-                if is_fixed(global) {
-                    self.or_any(Term::UNKNOWN, &module.types[global.ty].inner)
-                } else {
-                    Term::UNKNOWN
-                }
-            })
-            .collect();
-        let globals = self.graph.gather(globals);
-        State { path: Path::START, memory: self.graph.tuple([globals]) }
-    }
-
-    fn inputs(&mut self) -> Vec<Term> {
-        let module = self.shader.module;
-        let entry = &module.entry_points[0];
-        let ids = Ids::new(&mut self.graph, entry.workgroup_size);
-        let input = |tracer: &mut Self, binding: &Option<Binding>, ty| {
-            let term = match *binding {
-                Some(Binding::BuiltIn(built_in)) => ids.built_in(&mut tracer.graph, built_in),
-                _ => Term::UNKNOWN,
-            };
-            tracer.or_any(term, &module.types[ty].inner)
-        };
-        let arguments = entry.function.arguments.iter();
-        arguments
-            .map(|argument| match &module.types[argument.ty].inner {
-                TypeInner::Struct { members, .. } => {
-                    let parts = members
-                        .iter()
-                        .map(|member| input(self, &member.binding, member.ty))
-                        .collect();
-                    self.graph.composite(parts)
-                }
-                _ => input(self, &argument.binding, argument.ty),
-            })
-            .collect()
-    }
-
-    /// Gives an unknown value terms of its own, so that conditions on it can be remembered.
-    fn or_any(&mut self, term: Term, ty: &TypeInner) -> Term {
-        if term == Term::UNKNOWN {
-            self.graph.shaped(self.shader.module, ty, Graph::any)
-        } else {
-            term
-        }
-    }
-
-    fn define(&mut self, frame: &mut Frame<'a>, value: Value, term: Term) {
-        frame.terms[value.index()] = self.or_any(term, frame.typed.ty(value));
-    }
-
     /// Runs a function. Returns the state after it and its result, if it can return.
     fn call(
         &mut self,
@@ -220,42 +147,6 @@ impl<'a> Tracer<'a> {
         let frames = self.graph.parts(state.memory)?;
         let (&result, frames) = frames.split_last()?;
         Some((State { memory: self.graph.tuple(frames), ..state }, result))
-    }
-
-    /// Defines the expressions that have their value from the start of a call.
-    fn define_constants(&mut self, frame: &mut Frame<'a>, arguments: &[Term]) {
-        let (module, function) = (self.shader.module, frame.typed.function);
-        self.graph.work += function.expressions.len() + function.local_variables.len();
-        let mut defined = Vec::with_capacity(function.expressions.len());
-        for (value, expression) in function.expressions.iter() {
-            let ready = match expression {
-                Expression::Compose { components, .. } => {
-                    components.iter().all(|part| defined[part.index()])
-                }
-                Expression::Splat { value, .. } => defined[value.index()],
-                _ => expression.needs_pre_emit(),
-            };
-            defined.push(ready);
-            let term = match *expression {
-                _ if !ready => continue,
-                Expression::Constant(constant) => {
-                    self.constants[module.constants[constant].init.index()]
-                }
-                Expression::FunctionArgument(index) => arguments[index as usize],
-                Expression::LocalVariable(variable) => self.graph.variable(
-                    frame.depth as usize,
-                    variable.index(),
-                    function.local_variables.len(),
-                ),
-                Expression::GlobalVariable(global)
-                    if is_fixed(&module.global_variables[global]) =>
-                {
-                    self.graph.variable(0, global.index(), module.global_variables.len())
-                }
-                _ => self.graph.evaluate(module, expression, &frame.terms),
-            };
-            self.define(frame, value, term);
-        }
     }
 
     fn leave(&mut self, frame: &mut Frame<'a>, state: State, result: Term) {
@@ -398,52 +289,6 @@ impl<'a> Tracer<'a> {
         state
     }
 
-    fn emit(&mut self, frame: &mut Frame<'a>, value: Value, state: State) {
-        let typed = frame.typed;
-        self.graph.work += 1;
-        if let Some(bounded) = typed.bounded(value) {
-            let operand = frame.terms[bounded.operand.index()];
-            let lanes = self.graph.parts(operand);
-            self.demands.extend(lanes.as_deref().unwrap_or(&[operand]).iter().map(|&term| {
-                Demand {
-                    site: Site::Operand(typed.number, value),
-                    term,
-                    max: bounded.max,
-                    path: state.path,
-                    inside: self.inside,
-                }
-            }));
-        }
-        let term = match typed.function.expressions[value] {
-            Expression::Load { pointer } => match self.graph.target(frame.terms[pointer.index()]) {
-                // An index past the end of a uniform can read anything.
-                Some(steps) if steps[0] == Some(0) && typed.root(pointer).1.contains(&None) => {
-                    Term::UNKNOWN
-                }
-                Some(steps) => self.graph.read(state.memory, &steps),
-                None => Term::UNKNOWN,
-            },
-            Expression::ArrayLength(array) => self.array_length(typed, array),
-            ref expression => self.graph.evaluate(typed.module, expression, &frame.terms),
-        };
-        self.define(frame, value, term);
-    }
-
-    /// A binding is under 4 GiB and keeps its size while the shader runs.
-    fn array_length(&mut self, typed: &Typed<'_>, array: Value) -> Term {
-        if let Expression::GlobalVariable(global) = typed.function.expressions[typed.root(array).0]
-            && let TypeInner::Pointer { base, .. } = *typed.ty(array)
-            && let TypeInner::Array { stride, .. } = typed.module.types[base].inner
-        {
-            let range = Range::new(0, (u32::MAX / stride).into());
-            return *self
-                .lengths
-                .entry(global)
-                .or_insert_with(|| self.graph.input(Int::U32, range));
-        }
-        Term::UNKNOWN
-    }
-
     fn switch(
         &mut self,
         frame: &mut Frame<'a>,
@@ -466,103 +311,5 @@ impl<'a> Tracer<'a> {
         }
         let ends = mem::replace(&mut frame.breaks, outer);
         self.join(ends.into_iter().chain(fallen))
-    }
-
-    fn repeat(
-        &mut self,
-        frame: &mut Frame<'a>,
-        statement: &'a Statement,
-        site: Site,
-        state: State,
-    ) -> Option<State> {
-        let outer = (mem::take(&mut frame.breaks), mem::take(&mut frame.continues));
-        let mut state = Some(state);
-        for _ in 0..self.unrolled.get(&site).copied().unwrap_or(0) {
-            let Some(start) = state.filter(|_| self.graph.work < self.allowance) else { break };
-            state = self.iteration(frame, statement, start);
-        }
-        if let Some(state) = state {
-            self.any_iteration(frame, statement, site, state);
-        }
-        frame.continues = outer.1;
-        let ends = mem::replace(&mut frame.breaks, outer.0);
-        self.join(ends)
-    }
-
-    /// Runs a loop's body once. Returns the state in which it starts over, if it can.
-    fn iteration(
-        &mut self,
-        frame: &mut Frame<'a>,
-        statement: &'a Statement,
-        state: State,
-    ) -> Option<State> {
-        let Statement::Loop { body, continuing, break_if } = statement else {
-            unreachable!("only loops iterate")
-        };
-        let end = self.block(frame, body, state);
-        let state = self.join(mem::take(&mut frame.continues).into_iter().chain(end))?;
-        let state = self.block(frame, continuing, state)?;
-        let Some(condition) = break_if else { return Some(state) };
-        let condition = frame.terms[condition.index()];
-        frame.breaks.extend(self.assume(state, condition, true));
-        self.assume(state, condition, false)
-    }
-
-    /// Runs one iteration that stands for all, with a new term for each variable that changes.
-    fn any_iteration(
-        &mut self,
-        frame: &mut Frame<'a>,
-        statement: &'a Statement,
-        site: Site,
-        mut state: State,
-    ) {
-        let number = self.graph.loops.len();
-        let mut variables: Vec<(Term, Term, Steps)> = Vec::new();
-        for inner in descendants(slice::from_ref(statement)) {
-            self.graph.work += 1;
-            for &pointer in written(inner) {
-                let (root, members) = frame.typed.root(pointer);
-                let Some(mut steps) = self.graph.target(frame.terms[root.index()]) else {
-                    continue;
-                };
-                steps.extend(members);
-                steps.truncate(steps.iter().take_while(|step| step.is_some()).count());
-                let old = self.graph.read(state.memory, &steps);
-                let new =
-                    self.graph.map_leaves(old, &mut steps.clone(), &mut |graph, first, steps| {
-                        if matches!(graph[first], Node::Carried(owner, _) if owner == number) {
-                            return first;
-                        }
-                        let term =
-                            graph.add(Node::Carried(number, variables.len()), graph.int(first));
-                        variables.push((term, first, steps.clone()));
-                        term
-                    });
-                if new != old {
-                    state.memory = self.graph.update(state.memory, &steps, |_, _| new);
-                }
-            }
-        }
-        self.graph.loops.push(Loop { entry: state.path, back: None, carried: Vec::new() });
-        let inside = self.inside.replace(number);
-        self.origins.push(LoopOrigin { site, inside });
-        // A guard may end the loop here, so nothing after it can rely on the loop's own exits.
-        frame.breaks.push(state);
-        let back = self.iteration(frame, statement, state);
-        self.inside = inside;
-
-        let carried = variables
-            .into_iter()
-            .map(|(term, first, steps)| {
-                let next = back.map_or(term, |back| self.graph.read(back.memory, &steps));
-                let next = match self.graph.int(term) {
-                    Some(int) if self.graph.int(next).is_none() => self.graph.any(int),
-                    _ => next,
-                };
-                Carried { term, first, next }
-            })
-            .collect();
-        self.graph.loops[number] =
-            Loop { entry: state.path, back: back.map(|back| back.path), carried };
     }
 }
