@@ -47,6 +47,7 @@ fn main() -> Result<()> {
             commands_take_their_turn(&gpu, queue, len)?;
         }
         new_resources_are_zeroed_and_kept(&gpu, queue)?;
+        depth_can_be_read_afterwards(&gpu, queue)?;
     }
     what_is_not_the_devices_to_use_is_refused(&gpu)?;
     assert_eq!(*MESSAGES.0.lock(), [""; 0]);
@@ -106,6 +107,14 @@ fn new_resources_are_zeroed_and_kept(gpu: &Device, queue: QueueKind) -> Result<(
     }?;
     drop(source);
     assert_eq!(texture.read::<u32>()?, [0, 5, 0]);
+    Ok(())
+}
+
+fn depth_can_be_read_afterwards(gpu: &Device, queue: QueueKind) -> Result<()> {
+    let depth = gpu.texture_from(TextureFormat::Depth16Unorm, [2, 1], &[3u16, 4])?;
+    // SAFETY: there are no commands.
+    unsafe { RawVulkan::new(gpu)?.submit(queue, &[depth.binding()], |_| ()) }?;
+    assert_eq!(depth.read::<u16>()?, [3, 4]);
     Ok(())
 }
 

@@ -3,13 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
-use gpu_core::backend::{self, CommandList, Result};
+use gpu_core::backend::{self, CommandList, Piece, Result, Work};
 
 use crate::{
     descriptors::DescriptorArena,
     device::{Owned, Shared},
     error::from_vulkan,
-    parts::Piece,
     translate::translate,
 };
 
@@ -96,6 +95,7 @@ impl Replay {
 
 fn reusable(device: &Arc<Shared>, list: &CommandList, family: u32) -> Result<CommandBuffer> {
     let mut commands = CommandBuffer::new(device, family)?;
-    commands.record(&[Piece::whole(list)], vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)?;
+    let whole = Piece::from(Work { list, translated: None });
+    commands.record(&[whole], vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)?;
     Ok(commands)
 }

@@ -118,6 +118,11 @@ unsafe impl backend::Device for Device {
         &self.queues[kind as usize]
     }
 
+    unsafe fn settle(&self) {
+        // SAFETY: nothing is submitted meanwhile. On a lost device, a failure also ends all work.
+        _ = unsafe { self.shared.raw.device_wait_idle() };
+    }
+
     unsafe fn create_buffer(
         &self,
         descriptor: &BufferDescriptor,

@@ -27,6 +27,7 @@ pub struct Features {
     pub vulkan13: vk::PhysicalDeviceVulkan13Features<'static>,
     pub robustness2: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
     pub atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
+    portability: vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>,
 }
 
 /// A copy of a feature struct with only the named fields kept.
@@ -80,7 +81,6 @@ impl Features {
                 PhysicalDeviceVulkan11Features {
                     storage_buffer16_bit_access,
                     uniform_and_storage_buffer16_bit_access,
-                    storage_push_constant16,
                     storage_input_output16,
                 }
             ),
@@ -88,6 +88,7 @@ impl Features {
                 all.vulkan12,
                 PhysicalDeviceVulkan12Features {
                     timeline_semaphore,
+                    uniform_buffer_standard_layout,
                     shader_float16,
                     shader_int8,
                     shader_buffer_int64_atomics,
@@ -120,6 +121,17 @@ impl Features {
                     shader_buffer_float32_atomic_add,
                 }
             ),
+            portability: keep!(
+                all.portability,
+                PhysicalDevicePortabilitySubsetFeaturesKHR {
+                    constant_alpha_color_blend_factors,
+                    image_view2_d_on3_d_image,
+                    image_view_format_reinterpretation,
+                    mutable_comparison_samplers,
+                    separate_stencil_mask_ref,
+                    vertex_attribute_access_beyond_stride,
+                }
+            ),
             extensions: all.extensions,
         })
     }
@@ -130,8 +142,9 @@ impl Features {
 
     /// Links the structs together. That leaves pointers in them, so call it once, on a copy.
     pub fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
-        let (robust, atomic) =
-            (self.has(ext::robustness2::NAME), self.has(ext::shader_atomic_float::NAME));
+        let [robust, atomic, is_subset] =
+            [ext::robustness2::NAME, ext::shader_atomic_float::NAME, khr::portability_subset::NAME]
+                .map(|name| self.has(name));
         let mut chain = vk::PhysicalDeviceFeatures2::default()
             .features(self.core)
             .push_next(&mut self.vulkan11)
@@ -143,12 +156,23 @@ impl Features {
         if atomic {
             chain = chain.push_next(&mut self.atomic_float);
         }
+        if is_subset {
+            chain = chain.push_next(&mut self.portability);
+        }
         chain
     }
 
     /// Whether it has what WebGPU takes for granted and Vulkan 1.3 leaves optional.
     pub fn is_enough(&self) -> bool {
-        let core = &self.core;
+        let Self { core, portability, .. } = self;
+        let subset = [
+            portability.image_view2_d_on3_d_image,
+            portability.mutable_comparison_samplers,
+            portability.vertex_attribute_access_beyond_stride,
+        ];
+        if self.has(khr::portability_subset::NAME) && subset.contains(&vk::FALSE) {
+            return false;
+        }
         ![
             core.image_cube_array,
             core.full_draw_index_uint32,

@@ -16,7 +16,6 @@ mod features;
 mod format;
 mod instance;
 mod memory;
-mod parts;
 mod pipeline;
 mod query;
 mod queue;

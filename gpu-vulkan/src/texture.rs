@@ -155,9 +155,8 @@ unsafe impl backend::Texture for Texture {
                 base_array_layer: layers.start,
                 layer_count: layers.len() as u32,
             });
-        let usage = view_usage(descriptor.usages, format);
-        let create = || create_view(device, info, usage).map(|view| view.named(descriptor.label));
-        let handle = (!usage.is_empty()).then(create).transpose()?;
+        let handle = create_view(device, info, view_usage(descriptor.usages, format))?
+            .named(descriptor.label);
         Ok(Box::new(TextureView { handle, info, slices: Mutex::default() }))
     }
 }
@@ -175,8 +174,7 @@ fn create_view(
 }
 
 pub struct TextureView {
-    /// `None` if its usages are only copies, since Vulkan has no such view.
-    handle: Option<Owned<vk::ImageView>>,
+    handle: Owned<vk::ImageView>,
     info: vk::ImageViewCreateInfo<'static>,
     /// The views of a 3D view's slices, made when a pass first draws to each.
     slices: Mutex<HashMap<u32, Owned<vk::ImageView>>>,
@@ -201,6 +199,6 @@ impl TextureView {
 
     #[inline]
     pub fn raw(&self) -> vk::ImageView {
-        self.handle.as_ref().expect("a view is used only as its usages allow").raw
+        self.handle.raw
     }
 }

@@ -121,15 +121,19 @@ impl Offer {
             name: info.name,
             backend: Wgpu.name(),
             driver: format!("{} {}", info.driver, info.driver_info),
-            kind: match info.device_type {
-                wgpu::DeviceType::DiscreteGpu => AdapterKind::Discrete,
-                wgpu::DeviceType::IntegratedGpu => AdapterKind::Integrated,
-                wgpu::DeviceType::Cpu => AdapterKind::Software,
-                wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => AdapterKind::Other,
-            },
+            kind: kind(&self.info),
             limits: self.limits(),
             capabilities,
         }
+    }
+}
+
+pub fn kind(info: &wgpu::AdapterInfo) -> AdapterKind {
+    match info.device_type {
+        wgpu::DeviceType::DiscreteGpu => AdapterKind::Discrete,
+        wgpu::DeviceType::IntegratedGpu => AdapterKind::Integrated,
+        wgpu::DeviceType::Cpu => AdapterKind::Software,
+        wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => AdapterKind::Other,
     }
 }
 

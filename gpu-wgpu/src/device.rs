@@ -97,7 +97,9 @@ impl Shared {
 
     /// Polls, and says whether that did not time out.
     pub fn poll(&self, how: wgpu::PollType) -> Result<bool> {
-        // wgpu panics here when the device is lost.
+        // Polling a lost device would free its buffers, even those that are mapped.
+        self.alive()?;
+        // wgpu panics here when it finds the device lost.
         let polled = catch_unwind(AssertUnwindSafe(|| self.raw.poll(how)));
         let polled = polled.inspect_err(|_| _ = self.lost.set("wgpu could not poll it".into()));
         self.alive()?;
@@ -145,6 +147,9 @@ unsafe impl backend::Device for Device {
     fn queue(&self, _: QueueKind) -> &dyn backend::Queue {
         &self.queue
     }
+
+    /// wgpu keeps alive whatever its work uses.
+    unsafe fn settle(&self) {}
 
     unsafe fn create_buffer(
         &self,

@@ -71,9 +71,7 @@ impl Pipeline<wgpu::RenderPipeline> {
                     buffers: &buffers,
                 },
                 primitive: *primitive,
-                depth_stencil: depth_stencil
-                    .clone()
-                    .map(|it| with_plain_stencil(it, primitive.cull_mode)),
+                depth_stencil: depth_stencil.clone().map(with_plain_stencil),
                 multisample: *multisample,
                 fragment: fragment.as_ref().map(|module| wgpu::FragmentState {
                     module,
@@ -106,23 +104,16 @@ fn create_layout(
     (raw, groups.into_iter().map(Option::<&_>::cloned).collect())
 }
 
-/// The same stencil test, in a form that wgpu gets right. It turns the test off when both masks are 0.
-/// On Vulkan it is invalid if the test ignores the reference, or if a culled face has operations in a
-/// pass whose stencil is read-only.
-fn with_plain_stencil(
-    mut state: wgpu::DepthStencilState,
-    cull_mode: Option<wgpu::Face>,
-) -> wgpu::DepthStencilState {
+/// The same stencil test, in a form that wgpu gets right. It turns the test off when both masks are 0,
+/// and on Vulkan it is invalid if the test ignores the reference.
+fn with_plain_stencil(mut state: wgpu::DepthStencilState) -> wgpu::DepthStencilState {
     use wgpu::{CompareFunction::*, StencilFaceState};
     let stencil = &mut state.stencil;
     if [stencil.front, stencil.back] == [StencilFaceState::IGNORE; 2] {
         return state;
     }
-    if stencil.is_read_only(cull_mode) {
+    if stencil.is_read_only(None) {
         stencil.write_mask = u32::MAX;
-        for face in [&mut stencil.front, &mut stencil.back] {
-            *face = StencilFaceState { compare: face.compare, ..StencilFaceState::IGNORE };
-        }
     }
     if !stencil.needs_ref_value() {
         stencil.read_mask = 0;

@@ -9,53 +9,49 @@ use std::{
     time::Duration,
 };
 
-use gpu_core::{
-    DeviceError,
-    backend::{self, Result, Work, downcast},
-};
+use gpu_core::backend::{self, Cuts, Result, Work};
 use parking_lot::Mutex;
 
 use crate::{
+    adapter::kind,
     device::Shared,
     error::failed,
-    translate::{CommandBuffer, Kept, Translator},
+    translate::{open_groups, translate},
 };
-
-/// A long list goes out in parts, so that the GPU works while the rest is translated.
-const PART: usize = 512;
 
 pub struct Queue {
     pub raw: wgpu::Queue,
     /// Each submission that is not known to be done, with its timeline value.
     in_flight: Mutex<VecDeque<(u64, wgpu::SubmissionIndex)>>,
     completed: Arc<AtomicU64>,
+    cuts: Cuts,
     device: Arc<Shared>,
 }
 
 impl Queue {
     pub fn new(device: &Arc<Shared>, raw: wgpu::Queue) -> Self {
-        Self { raw, in_flight: Mutex::default(), completed: Arc::default(), device: device.clone() }
+        // Parts of one length cut a replay in the same places each time.
+        let cuts = Cuts {
+            first: 512,
+            longest: 512,
+            shortest_remainder: 256,
+            reuses_translations: false,
+            adapter: kind(&device.raw.adapter_info()),
+        };
+        let (in_flight, completed) = Default::default();
+        Self { raw, in_flight, completed, cuts, device: device.clone() }
     }
 
-    /// Makes the submission that signals `signal`, with a function like [`send`](Self::send).
-    pub fn submit_with(
+    /// Sends parts of a submission. With a `signal`, they are its last.
+    pub fn send(
         &self,
-        signal: u64,
-        send: impl FnOnce(&wgpu::Device, &mut bool) -> Option<wgpu::SubmissionIndex>,
+        parts: impl IntoIterator<Item = wgpu::CommandBuffer>,
+        signal: Option<u64>,
     ) -> Result<()> {
-        let mut has_sent = false;
         self.device.stranded.submitted();
-        let index = self.device.scoped(|device| send(device, &mut has_sent));
-        let index = match index
-            .and_then(|index| index.ok_or_else(|| failed("wgpu refused a submission")))
-        {
-            Err(error) if has_sent => {
-                return Err(DeviceError::Lost {
-                    reason: format!("a submission stopped part way: {error}"),
-                });
-            }
-            index => index?,
-        };
+        let index = self.device.scoped(|_| self.raw.submit(parts))?;
+        let index = index.ok_or_else(|| failed("wgpu refused a submission"))?;
+        let Some(signal) = signal else { return Ok(()) };
         let completed = self.completed.clone();
         self.raw.on_submitted_work_done(move || _ = completed.fetch_max(signal, Ordering::AcqRel));
 
@@ -65,36 +61,17 @@ impl Queue {
         in_flight.push_back((signal, index));
         Ok(())
     }
-
-    /// Sends the work, and returns its last part's index. Sets `has_sent` if a part has gone.
-    fn send(
-        &self,
-        device: &wgpu::Device,
-        work: &[Work],
-        has_sent: &mut bool,
-    ) -> Option<wgpu::SubmissionIndex> {
-        let new_encoder = || device.create_command_encoder(&Default::default());
-        let mut encoder = new_encoder();
-        for Work { list, translated } in work {
-            let mut kept = translated.map(|it| downcast::<CommandBuffer>(it).0.lock());
-            let mut fresh = Kept::default();
-            let mut translator =
-                Translator::new(device, list, kept.as_deref_mut().unwrap_or(&mut fresh));
-            while translator.remaining() > PART + PART / 2 {
-                translator.translate(&mut encoder, PART);
-                self.raw.submit([std::mem::replace(&mut encoder, new_encoder()).finish()]);
-                *has_sent = true;
-            }
-            translator.translate(&mut encoder, usize::MAX);
-        }
-        self.raw.submit([encoder.finish()])
-    }
 }
 
 // SAFETY: wgpu orders its submissions, and makes their writes visible when a buffer is mapped.
 unsafe impl backend::Queue for Queue {
     unsafe fn submit(&self, work: &[Work], _after: u64, signal: u64) -> Result<()> {
-        self.submit_with(signal, |device, has_sent| self.send(device, work, has_sent))
+        let parts = self.cuts.parts(work);
+        let groups = open_groups(&parts);
+        parts.send(
+            |index, part| self.device.scoped(|device| translate(device, part, &groups[index])),
+            |ready, is_last| self.send(ready, is_last.then_some(signal)),
+        )
     }
 
     unsafe fn completed(&self) -> Result<u64> {

@@ -41,15 +41,16 @@ impl Surface {
     /// Copies `frame` to the image that is held, and presents that.
     pub fn present(&mut self, queue: &Queue, frame: &wgpu::Texture, signal: u64) -> Result<()> {
         let image = &self.held.as_ref().expect("an image is held").texture;
-        queue.submit_with(signal, |device, _| {
+        let copy = self.device.scoped(|device| {
             let mut encoder = device.create_command_encoder(&Default::default());
             encoder.copy_texture_to_texture(
                 frame.as_image_copy(),
                 image.as_image_copy(),
                 frame.size(),
             );
-            queue.raw.submit([encoder.finish()])
+            encoder.finish()
         })?;
+        queue.send([copy], Some(signal))?;
         // The copy is on its way, so any failure is left for the next acquisition to meet again.
         _ = self.device.scoped(|_| self.held.take().map(|image| queue.raw.present(image)));
         Ok(())

@@ -24,6 +24,7 @@ pub(super) fn register(suite: &mut Suite) {
             .add(format!("faults/lost_at/{name}"), move |gpu| each_in_turn(gpu, call, unplugged()));
     }
     rules!(suite, DeviceError: out_of_memory, lost, backend);
+    cases!(suite: timeline_that_jumps_ahead);
     case!(suite: really_out_of_memory).alone();
 }
 
@@ -237,6 +238,21 @@ fn lost(gpu: &Gpu, rule: &Rule) -> Outcome {
         encoder.finish().map(drop),
     ];
     same_elements(&results, &vec![Err(unplugged().into()); results.len()])
+}
+
+/// That is how a driver may end its waits on a dead device. The read must not return stale bytes.
+fn timeline_that_jumps_ahead(gpu: &Gpu) -> Outcome {
+    #[derive(Clone)]
+    struct Dead;
+    impl Hooks for Dead {
+        fn completed(&self, value: &mut u64) {
+            *value = u64::MAX;
+        }
+    }
+    let device = gpu.open_wrapped(Dead)?;
+    let read = || device.buffer_from(&pattern(MIB, 1))?.read();
+    refused!(read(), Error::Device(DeviceError::Lost { .. }));
+    Ok(())
 }
 
 fn really_out_of_memory(gpu: &Gpu) -> Outcome {

@@ -1,20 +1,15 @@
 //! The wrapper's device, and the objects whose own calls can fail. The others are not wrapped.
 
-use std::{
-    ptr::NonNull,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-};
+use std::{ptr::NonNull, sync::Arc};
 
 use gpu_core::{
-    BindGroupLayoutEntry, DeviceError, QueryType, QueueKind, SamplerDescriptor,
+    BindGroupLayoutEntry, QueryType, QueueKind, SamplerDescriptor,
     backend::{
         BindGroup, BindGroupEntry, BindGroupLayout, BindingResource, Buffer, BufferDescriptor,
         BufferObject, CommandBuffer, CommandList, ComputePipeline, ComputePipelineDescriptor,
         Device, HostAccess, Needs, PipelineLayout, QuerySet, Queue, RenderPipeline,
-        RenderPipelineDescriptor, Result, Sampler, Texture, TextureDescriptor, downcast,
+        RenderPipelineDescriptor, Result, Sampler, Texture, TextureDescriptor, TextureObject,
+        TextureView, TextureViewDescriptor, downcast,
     },
 };
 use parking_lot::Mutex;
@@ -26,34 +21,20 @@ use super::{
 
 pub(super) struct Shared {
     pub backlog: Mutex<Backlog>,
-    /// The last value submitted to each inner queue.
-    pub submitted: [AtomicU64; 2],
     pub inner: Box<dyn Device>,
     pub hooks: Box<dyn Hooks>,
 }
 
 impl Shared {
-    /// Asks the hooks whether a call may go ahead. The front end frees everything once a device is
-    /// lost, so a pretended loss first lets the real work finish.
-    pub fn before(&self, call: Call) -> Result<()> {
-        let verdict = self.hooks.before(call);
-        if let Err(DeviceError::Lost { .. }) = verdict {
-            for kind in [QueueKind::Main, QueueKind::Compute] {
-                if let value @ 1.. = self.submitted[kind as usize].load(Relaxed) {
-                    // SAFETY: the value has been submitted.
-                    unsafe { self.inner.queue(kind).wait(value, None) }?;
-                }
-            }
-        }
-        verdict
-    }
-
-    /// The list as the hooks want it, with the inner backend's buffers.
+    /// The list as the hooks want it, with the inner backend's buffers and textures.
     pub fn unwrap(&self, list: &CommandList) -> CommandList {
         let mut list = list.clone();
         self.hooks.list(&mut list);
         for buffer in &mut list.buffers {
             *buffer = downcast::<WrappedBuffer>(&*buffer.raw).inner.clone();
+        }
+        for texture in &mut list.textures {
+            *texture = downcast::<WrappedTexture>(&*texture.raw).inner.clone();
         }
         list
     }
@@ -66,8 +47,7 @@ pub(crate) struct WrappedDevice {
 
 impl WrappedDevice {
     pub(super) fn new(inner: Box<dyn Device>, hooks: impl Hooks) -> Self {
-        let (backlog, submitted) = Default::default();
-        let shared = Arc::new(Shared { backlog, submitted, inner, hooks: Box::new(hooks) });
+        let shared = Arc::new(Shared { backlog: Mutex::default(), inner, hooks: Box::new(hooks) });
         let queues = [QueueKind::Main, QueueKind::Compute];
         Self { queues: queues.map(|kind| WrappedQueue { kind, shared: shared.clone() }), shared }
     }
@@ -98,8 +78,13 @@ unsafe impl Device for WrappedDevice {
         &self.queues[kind as usize]
     }
 
+    unsafe fn settle(&self) {
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.shared.inner.settle() }
+    }
+
     unsafe fn create_buffer(&self, descriptor: &BufferDescriptor) -> Result<Box<dyn Buffer>> {
-        self.shared.before(Call::CreateBuffer)?;
+        self.shared.hooks.before(Call::CreateBuffer)?;
         // SAFETY: the caller's promises are passed on.
         let raw = unsafe { self.shared.inner.create_buffer(descriptor) }?;
         let inner = Arc::new(BufferObject::new(raw, descriptor));
@@ -108,13 +93,15 @@ unsafe impl Device for WrappedDevice {
     }
 
     unsafe fn create_texture(&self, descriptor: &TextureDescriptor) -> Result<Box<dyn Texture>> {
-        self.shared.before(Call::CreateTexture)?;
+        self.shared.hooks.before(Call::CreateTexture)?;
         // SAFETY: the caller's promises are passed on.
-        unsafe { self.shared.inner.create_texture(descriptor) }
+        let raw = unsafe { self.shared.inner.create_texture(descriptor) }?;
+        let inner = Arc::new(TextureObject::new(raw, descriptor));
+        Ok(Box::new(WrappedTexture { inner, shared: self.shared.clone() }))
     }
 
     unsafe fn create_sampler(&self, descriptor: &SamplerDescriptor) -> Result<Box<dyn Sampler>> {
-        self.shared.before(Call::CreateSampler)?;
+        self.shared.hooks.before(Call::CreateSampler)?;
         // SAFETY: the caller's promises are passed on.
         unsafe { self.shared.inner.create_sampler(descriptor) }
     }
@@ -124,7 +111,7 @@ unsafe impl Device for WrappedDevice {
         label: &str,
         entries: &[BindGroupLayoutEntry],
     ) -> Result<Option<Box<dyn BindGroupLayout>>> {
-        self.shared.before(Call::CreateBindGroupLayout)?;
+        self.shared.hooks.before(Call::CreateBindGroupLayout)?;
         // SAFETY: the caller's promises are passed on.
         let inner = unsafe { self.shared.inner.create_bind_group_layout(label, entries) }?;
         Ok(inner.map(|inner| Box::new(WrappedLayout { inner, shared: self.shared.clone() }) as _))
@@ -134,7 +121,7 @@ unsafe impl Device for WrappedDevice {
         &self,
         descriptor: &ComputePipelineDescriptor,
     ) -> Result<Box<dyn ComputePipeline>> {
-        self.shared.before(Call::CreateComputePipeline)?;
+        self.shared.hooks.before(Call::CreateComputePipeline)?;
         let mut shader = descriptor.shader.clone();
         self.shared.hooks.shader(&mut shader);
         let groups = unwrap_groups(&descriptor.layout);
@@ -148,7 +135,7 @@ unsafe impl Device for WrappedDevice {
         &self,
         descriptor: &RenderPipelineDescriptor,
     ) -> Result<Box<dyn RenderPipeline>> {
-        self.shared.before(Call::CreateRenderPipeline)?;
+        self.shared.hooks.before(Call::CreateRenderPipeline)?;
         let groups = unwrap_groups(&descriptor.layout);
         let layout = PipelineLayout { groups: &groups, ..descriptor.layout };
         let descriptor = RenderPipelineDescriptor { layout, ..*descriptor };
@@ -162,7 +149,7 @@ unsafe impl Device for WrappedDevice {
         ty: QueryType,
         count: u32,
     ) -> Result<Box<dyn QuerySet>> {
-        self.shared.before(Call::CreateQuerySet)?;
+        self.shared.hooks.before(Call::CreateQuerySet)?;
         // SAFETY: the caller's promises are passed on.
         unsafe { self.shared.inner.create_query_set(label, ty, count) }
     }
@@ -172,7 +159,7 @@ unsafe impl Device for WrappedDevice {
         list: &CommandList,
         queue: QueueKind,
     ) -> Result<Option<Box<dyn CommandBuffer>>> {
-        self.shared.before(Call::CreateCommandBuffer)?;
+        self.shared.hooks.before(Call::CreateCommandBuffer)?;
         if self.shared.hooks.runs_late() {
             // A borrowed translation could not be held back.
             return Ok(None);
@@ -199,7 +186,7 @@ unsafe impl Buffer for WrappedBuffer {
     }
 
     unsafe fn map(&self) -> Result<NonNull<u8>> {
-        self.shared.before(Call::Map)?;
+        self.shared.hooks.before(Call::Map)?;
         // SAFETY: the caller's promises are passed on.
         unsafe { self.inner.raw.map() }
     }
@@ -216,6 +203,23 @@ impl Drop for WrappedBuffer {
     }
 }
 
+struct WrappedTexture {
+    inner: Arc<TextureObject>,
+    shared: Arc<Shared>,
+}
+
+// SAFETY: it passes calls on.
+unsafe impl Texture for WrappedTexture {
+    unsafe fn create_view(
+        &self,
+        descriptor: &TextureViewDescriptor,
+    ) -> Result<Box<dyn TextureView>> {
+        self.shared.hooks.before(Call::CreateView)?;
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.inner.raw.create_view(descriptor) }
+    }
+}
+
 struct WrappedLayout {
     inner: Box<dyn BindGroupLayout>,
     shared: Arc<Shared>,
@@ -228,7 +232,7 @@ unsafe impl BindGroupLayout for WrappedLayout {
         label: &str,
         entries: &[BindGroupEntry],
     ) -> Result<Box<dyn BindGroup>> {
-        self.shared.before(Call::CreateBindGroup)?;
+        self.shared.hooks.before(Call::CreateBindGroup)?;
         let mut entries = entries.to_vec();
         for entry in &mut entries {
             if let BindingResource::Buffer { buffer, .. } = &mut entry.resource {

@@ -23,6 +23,7 @@ pub enum Call {
     Open,
     CreateBuffer,
     CreateTexture,
+    CreateView,
     CreateSampler,
     CreateBindGroupLayout,
     CreateBindGroup,

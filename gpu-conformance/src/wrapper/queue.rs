@@ -1,10 +1,6 @@
 //! The wrapper's queues, which pass work on at once or hold it back.
 
-use std::{
-    collections::VecDeque,
-    sync::{Arc, atomic::Ordering::Relaxed},
-    time::Duration,
-};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use gpu_core::{
     QueueKind,
@@ -22,7 +18,7 @@ pub(super) struct WrappedQueue {
 unsafe impl Queue for WrappedQueue {
     unsafe fn submit(&self, work: &[Work], mut after: u64, signal: u64) -> Result<()> {
         let Self { kind, shared } = self;
-        shared.before(Call::Submit)?;
+        shared.hooks.before(Call::Submit)?;
         let mut lists: Vec<_> = work.iter().map(|work| shared.unwrap(work.list)).collect();
         shared.hooks.submission(&mut lists, &mut after);
         if shared.hooks.runs_late() {
@@ -32,14 +28,12 @@ unsafe impl Queue for WrappedQueue {
         let work: Vec<_> =
             work.iter().zip(&lists).map(|(work, list)| Work { list, ..*work }).collect();
         // SAFETY: the caller's promises are passed on.
-        unsafe { shared.inner.queue(*kind).submit(&work, after, signal) }?;
-        shared.submitted[*kind as usize].store(signal, Relaxed);
-        Ok(())
+        unsafe { shared.inner.queue(*kind).submit(&work, after, signal) }
     }
 
     unsafe fn completed(&self) -> Result<u64> {
         let Self { kind, shared } = self;
-        shared.before(Call::Completed)?;
+        shared.hooks.before(Call::Completed)?;
         let mut value = match shared.hooks.runs_late() {
             true => shared.backlog.lock().completed[*kind as usize],
             // SAFETY: the caller's promises are passed on.
@@ -51,7 +45,7 @@ unsafe impl Queue for WrappedQueue {
 
     unsafe fn wait(&self, value: u64, timeout: Option<Duration>) -> Result<bool> {
         let Self { kind, shared } = self;
-        shared.before(Call::Wait)?;
+        shared.hooks.before(Call::Wait)?;
         match shared.hooks.runs_late() {
             true => shared.backlog.lock().run(shared, *kind, value).map(|()| true),
             // SAFETY: the caller's promises are passed on.

@@ -161,7 +161,7 @@ pub struct RenderState {
     pub vertex_buffers: Vec<Option<VertexLayout>>,
     /// How vertices become primitives.
     pub primitive: PrimitiveState,
-    /// The target for depth and stencil, and their tests.
+    /// The target for depth and stencil, and their tests. A read-only stencil has only `Keep`.
     pub depth_stencil: Option<DepthStencilState>,
     /// The samples of every target.
     pub multisample: MultisampleState,

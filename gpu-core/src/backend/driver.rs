@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     BindGroupLayoutEntry, BufferUsages, DeviceError, Label, MemoryKind, QueryType, QueueKind,
-    Result, SamplerBindingType, SamplerDescriptor, TextureSampleType,
+    Result, SamplerBindingType, SamplerDescriptor, TextureSampleType, TextureUsages,
 };
 
 /// Held while listing adapters, and while opening or dropping a device.
@@ -40,6 +40,12 @@ pub(super) fn added_usages(usages: BufferUsages) -> BufferUsages {
         false => BufferUsages::empty(),
     }
 }
+
+/// Stands for a view whose usages are only copies. No command can name it, and Vulkan has no such thing.
+struct UnusableView;
+
+// SAFETY: it has no methods.
+unsafe impl super::TextureView for UnusableView {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct DeviceId(u64);
@@ -67,6 +73,7 @@ pub(crate) struct Driver {
     pub ledger: Arc<Ledger>,
     raw: Option<Box<dyn Device>>,
     lost: OnceLock<DeviceError>,
+    submitted: [AtomicU64; 2],
     completed: [AtomicU64; 2],
 }
 
@@ -83,6 +90,7 @@ impl Driver {
             ledger: Arc::default(),
             raw: Some(raw),
             lost: OnceLock::new(),
+            submitted: Default::default(),
             completed: Default::default(),
         })
     }
@@ -161,8 +169,12 @@ impl Driver {
         descriptor: TextureViewDescriptor,
         sample_type: Option<TextureSampleType>,
     ) -> Result<Arc<TextureViewObject>> {
-        // SAFETY: the caller has validated the descriptor, and the view holds its texture.
-        let raw = self.call(|_| unsafe { texture.raw.create_view(&descriptor) })?;
+        let copies = TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
+        let raw = self.call(|_| match copies.contains(descriptor.usages) {
+            true => Ok(Box::new(UnusableView) as _),
+            // SAFETY: the caller has validated the descriptor, and the view holds its texture.
+            false => unsafe { texture.raw.create_view(&descriptor) },
+        })?;
         let TextureViewDescriptor { label, format, dimension, usages, subresources } = descriptor;
         let (label, texture) = (label.into(), texture.clone());
         Ok(Arc::new(TextureViewObject {
@@ -248,7 +260,30 @@ impl Driver {
 
     pub fn submit(&self, queue: QueueKind, work: &[Work], after: u64, signal: u64) -> Result<()> {
         // SAFETY: only the schedule submits, under its lock, and it keeps the work until `signal`.
-        self.call(|device| unsafe { device.queue(queue).submit(work, after, signal) })
+        self.signal(queue, signal, |device| unsafe {
+            device.queue(queue).submit(work, after, signal)
+        })
+    }
+
+    /// Makes the submission that signals `value`. If that loses the device, the caller drops its work.
+    fn signal(
+        &self,
+        queue: QueueKind,
+        value: u64,
+        submit: impl FnOnce(&dyn Device) -> super::Result<()>,
+    ) -> Result<()> {
+        self.submitted[queue as usize].store(value, Ordering::Release);
+        self.call(submit).inspect_err(|_| {
+            if self.alive().is_err() {
+                self.settle();
+            }
+        })
+    }
+
+    /// Lets all work end, even on a lost device. The caller holds the schedule.
+    pub fn settle(&self) {
+        // SAFETY: only the schedule submits.
+        unsafe { self.raw().settle() }
     }
 
     /// Whether `queue` has reached `value`, asking the backend only if that is not yet known.
@@ -262,20 +297,31 @@ impl Driver {
     }
 
     pub fn poll(&self, queue: QueueKind) -> Result<u64> {
-        // SAFETY: callers poll only a queue that has been submitted to.
-        let value = self.call(|device| unsafe { device.queue(queue).completed() })?;
+        let value = self.call(|device| {
+            // SAFETY: callers poll only a queue that has been submitted to.
+            let value = unsafe { device.queue(queue).completed() }?;
+            // A driver may end the waits on a dead device by setting its timeline far ahead.
+            match value <= self.submitted[queue as usize].load(Ordering::Acquire) {
+                true => Ok(value),
+                false => {
+                    Err(DeviceError::Lost { reason: format!("its timeline jumped to {value}") })
+                }
+            }
+        })?;
         self.note_completed(queue, value);
         Ok(value)
     }
 
-    /// Sleeps until `queue` reaches `value`, and says whether it did in time.
-    pub fn wait(&self, queue: QueueKind, value: u64, timeout: Option<Duration>) -> Result<bool> {
+    /// Sleeps until `queue` reaches `value` or the time is up, and returns how far it has come.
+    pub fn wait(&self, queue: QueueKind, value: u64, timeout: Option<Duration>) -> Result<u64> {
         // SAFETY: values come only from submissions.
         let reached = self.call(|device| unsafe { device.queue(queue).wait(value, timeout) })?;
+        // A wait may also succeed because the device is lost.
+        self.poll(queue)?;
         if reached {
             self.note_completed(queue, value);
         }
-        Ok(reached)
+        Ok(self.known_completed(queue))
     }
 
     fn note_completed(&self, queue: QueueKind, value: u64) {
@@ -323,7 +369,9 @@ impl Driver {
         signal: u64,
     ) -> Result<()> {
         // SAFETY: as for `submit`, and a frame exists only while its surface holds an image.
-        self.call(|device| unsafe { device.present(surface, &*frame.raw, after, signal) })
+        self.signal(QueueKind::Main, signal, |device| unsafe {
+            device.present(surface, &*frame.raw, after, signal)
+        })
     }
 }
 

@@ -10,8 +10,8 @@
 //!
 //! - Descriptors and lists obey WebGPU's rules and the adapter's limits, and name only objects of
 //!   the device that is called. No size or count in a command is zero.
-//! - An object outlives all submitted work that uses it, and a device outlives its objects. A device
-//!   is idle or lost when it is dropped.
+//! - An object outlives all submitted work that uses it, and a device outlives its objects. On a
+//!   lost device, that work ends with [`Device::settle`].
 //! - One thread at a time submits to a device. Every other method can be called from any thread, at
 //!   any time.
 //! - In the whole process, one thread at a time lists adapters, opens a device or drops one, since
@@ -36,6 +36,7 @@ pub mod interop;
 mod ledger;
 mod list;
 mod object;
+mod parts;
 mod render;
 #[cfg(feature = "present")]
 mod surface;
@@ -53,11 +54,12 @@ pub use object::{
     BindGroupObject, BufferObject, ComputePipelineObject, PipelineObject, QuerySetObject,
     RenderPipelineObject, SamplerObject, TextureObject, TextureViewObject,
 };
+pub use parts::*;
 pub use render::*;
 #[cfg(feature = "present")]
 pub use surface::*;
 pub use texture::*;
-pub use workers::Workers;
+pub(crate) use workers::Workers;
 
 pub use crate::format::FORMAT_FEATURES;
 use crate::{
@@ -113,6 +115,10 @@ pub unsafe trait Device: Any + Send + Sync {
 
     /// A queue. `Compute` is asked for only where the adapter has a dedicated compute queue.
     fn queue(&self, kind: QueueKind) -> &dyn Queue;
+
+    /// Blocks until no submitted work can touch any object, even on a lost device. Nothing is
+    /// submitted meanwhile.
+    unsafe fn settle(&self);
 
     /// Creates an unmapped buffer that both queues can use.
     unsafe fn create_buffer(&self, descriptor: &BufferDescriptor) -> Result<Box<dyn Buffer>>;
@@ -206,10 +212,10 @@ pub unsafe trait Queue: Send + Sync {
     /// submitted there. Each list sees all the writes of earlier lists and of the host, and the host
     /// sees the lists' writes once the timeline reaches `signal`.
     ///
-    /// The work may be sent in parts. A failure after the first part loses the device.
+    /// The work may be sent in [`Parts`]. A failure after the first part loses the device.
     unsafe fn submit(&self, work: &[Work], after: u64, signal: u64) -> Result<()>;
 
-    /// The timeline's value now.
+    /// The timeline's value now. One that was never submitted means that the device is lost.
     unsafe fn completed(&self) -> Result<u64>;
 
     /// Sleeps until the timeline reaches `value`, which has been submitted, and says whether it did
@@ -246,7 +252,7 @@ pub unsafe trait Buffer: Any + Send + Sync {
 
 /// A texture.
 pub unsafe trait Texture: Any + Send + Sync {
-    /// Creates a view, which this texture outlives.
+    /// Creates a view to bind or to attach, which this texture outlives.
     unsafe fn create_view(
         &self,
         descriptor: &TextureViewDescriptor,

@@ -32,7 +32,6 @@ pub struct BufferObject {
     pub(crate) usages: BufferUsages,
     pub(crate) device: DeviceId,
     pub(crate) history: History,
-
     /// Set under the schedule's lock, for as long as the user has the memory.
     pub(crate) mapped: AtomicBool,
     pub(super) _charge: Option<Charge>,
@@ -48,7 +47,6 @@ impl BufferObject {
             usages: descriptor.usages,
             device: DeviceId::NONE,
             history: History::default(),
-
             mapped: false.into(),
             _charge: None,
         }
@@ -88,8 +86,8 @@ pub struct TextureObject {
 }
 
 impl TextureObject {
-    /// One that belongs to no device yet, and needs no zeroing.
-    pub(super) fn new(raw: Box<dyn Texture>, descriptor: &TextureDescriptor) -> Self {
+    /// One that belongs to no device and needs no zeroing, as [`BufferObject::new`] makes a buffer.
+    pub fn new(raw: Box<dyn Texture>, descriptor: &TextureDescriptor) -> Self {
         let TextureDescriptor { label, shape, usages, view_format } = *descriptor;
         let (label, device, history) = (label.into(), DeviceId::NONE, History::default());
         Self { raw, label, shape, usages, view_format, device, history, zeros: None, _charge: None }

@@ -7,8 +7,7 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 /// A process-wide pool that starts when it is first needed. Starting threads for each call would take
 /// longer than much of the work does.
-#[derive(Debug)]
-pub struct Workers {
+pub(crate) struct Workers {
     name: &'static str,
     most: usize,
     threads: OnceLock<usize>,

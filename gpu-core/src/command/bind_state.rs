@@ -233,6 +233,7 @@ impl Encoder {
                 location: BindingLocation { group: *index, binding: layout.entries[at].binding },
                 resource: entry.0,
                 role: layout.roles[at],
+                stages: layout.entries[at].visibility,
                 writes: variables[at].is_some_and(|it| interface.shader.variables[it].slot.writes),
             }));
         }

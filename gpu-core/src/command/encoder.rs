@@ -106,6 +106,11 @@ impl Encoder {
     pub fn finish(mut self) -> Result<CommandBuffer> {
         self.ready()?;
         self.deferred.take().map_or(Ok(()), Err)?;
+        // Safe code can forget a pass, which then never ends.
+        ensure!(
+            self.recorder.list.render_passes.iter().all(|pass| !pass.commands.is_empty()),
+            CommandError::OpenRenderPass { encoder: self.label() }
+        );
         let count = self.open_groups;
         ensure!(count == 0, CommandError::OpenDebugGroups { encoder: self.label(), count });
         if !self.written_queries.is_empty() {

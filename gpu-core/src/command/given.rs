@@ -3,7 +3,7 @@
 use super::scope::Scoped;
 use crate::{
     Binding, BindingError, BindingLocation, BindingType, BufferBindingType, Encoder, Result,
-    backend::{Bound, BoundResource, BufferRange, Span},
+    backend::{Bound, BoundResource, BufferRange, Slot, Span},
     error::ensure,
     pipeline::Interface,
     resource::{Element, Resource, Role},
@@ -148,8 +148,8 @@ impl Encoder {
             }
             (_, ty) => return Err(wrong_kind(interface, name, ty.kind(), resource).into()),
         };
-        let (location, role) = (slot.location, Role::of(slot.ty));
-        self.scope.entries.push(Scoped { location, resource, role, writes: slot.writes });
+        let Slot { location, ty, stages, writes } = *slot;
+        self.scope.entries.push(Scoped { location, resource, role: Role::of(ty), stages, writes });
         Ok(())
     }
 

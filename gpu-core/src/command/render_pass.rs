@@ -273,6 +273,8 @@ impl RenderPass<'_> {
 
     /// Sets the value of the constant blend factors, which at first is zero.
     pub fn set_blend_constant(&mut self, color: Color) -> Result<()> {
+        let Color { r, g, b, a } = color;
+        ensure!([r, g, b, a].iter().all(|it| it.is_finite()), Error::BlendConstant { color });
         self.set_raster(Raster { blend_constant: color, ..self.raster })
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Recorder, ranges::overlap};
 use crate::{
-    BindingError, BindingLocation, Label, Result,
+    BindingError, BindingLocation, Label, Result, ShaderStages,
     backend::{Bound, BoundResource, BufferRange},
     error::ensure,
     resource::Role,
@@ -28,6 +28,7 @@ pub(super) struct Scoped {
     pub location: BindingLocation,
     pub resource: BoundResource,
     pub role: Role,
+    pub stages: ShaderStages,
     /// Whether the shader really writes it.
     pub writes: bool,
 }
@@ -38,7 +39,12 @@ impl Scope {
     pub fn check(&mut self, pipeline: &Label, recorder: &Recorder, widening: bool) -> Result<()> {
         self.widened.clear();
         for writable in writable(&self.entries) {
-            for other in self.entries.iter().filter(|other| other.location != writable.location) {
+            // Entries that are alike but for their stages never meet in one shader.
+            let others = self.entries.iter().filter(|other| {
+                other.location != writable.location
+                    && (other.role != writable.role || other.stages.intersects(writable.stages))
+            });
+            for other in others {
                 let locations = || {
                     (writable.location.min(other.location), writable.location.max(other.location))
                 };

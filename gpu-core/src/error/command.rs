@@ -30,6 +30,8 @@ pub enum CommandError {
     NoDebugGroup { encoder: Label },
     #[error("encoder {encoder} has {count} debug groups that were not popped")]
     OpenDebugGroups { encoder: Label, count: u32 },
+    #[error("encoder {encoder} has a render pass that was neither ended nor dropped")]
+    OpenRenderPass { encoder: Label },
     #[error("encoder {encoder} is full: it holds 2^31 commands, bindings or bytes of immediates")]
     EncoderFull { encoder: Label },
     #[error("{commands} was recorded for the {recorded:?} queue, not the {submitted:?} queue")]

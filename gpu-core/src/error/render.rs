@@ -88,6 +88,8 @@ pub enum RenderPipelineError {
     DepthIncomplete { pipeline: Label, field: &'static str },
     #[error("pipeline {pipeline} has a depth bias, which {topology:?} cannot have")]
     DepthBias { pipeline: Label, topology: PrimitiveTopology },
+    #[error("pipeline {pipeline} has {value} in its depth bias, which must be finite")]
+    DepthBiasValue { pipeline: Label, value: f32 },
     #[error("pipeline {pipeline} has alpha to coverage, which needs {needed}")]
     AlphaToCoverage { pipeline: Label, needed: &'static str },
 }
@@ -158,6 +160,8 @@ pub enum RenderPassError {
     Viewport { rect: [f32; 4], limit: u32 },
     #[error("the viewport's depth is {min}..{max}, which must rise within 0 to 1")]
     ViewportDepth { min: f32, max: f32 },
+    #[error("the blend constant is {color:?}, which must be finite")]
+    BlendConstant { color: Color },
     #[error("scissor {rect:?} reaches outside the attachments, which are {size:?}")]
     Scissor { rect: [u32; 4], size: [u32; 2] },
     #[error("vertex buffer slot {slot} is past max_vertex_buffers, {limit}")]

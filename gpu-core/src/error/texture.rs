@@ -107,10 +107,8 @@ pub enum CopyError {
     },
     #[error("a copy of {size:?} texels of texture {texture} needs {field} in its layout")]
     LayoutIncomplete { texture: Label, size: Extent3d, field: &'static str },
-    #[error(
-        "bytes_per_row is {bytes}, but must be from {needed} to 2^31 - 1 for texture {texture}"
-    )]
-    BytesPerRow { texture: Label, bytes: u32, needed: u32 },
+    #[error("bytes_per_row is {bytes}, but must be from {needed} to {limit} for texture {texture}")]
+    BytesPerRow { texture: Label, bytes: u32, needed: u32, limit: u32 },
     #[error("bytes_per_row is {bytes} for texture {texture}; an encoder needs a multiple of 256")]
     UnalignedRows { texture: Label, bytes: u32 },
     #[error("rows_per_image is {rows}, but the copy of texture {texture} has {needed} rows")]

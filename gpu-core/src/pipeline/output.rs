@@ -145,9 +145,24 @@ fn check_depth_stencil(
         }
     }
     let DepthBiasState { constant, slope_scale, clamp } = state.bias;
+    for value in [slope_scale, clamp] {
+        ensure!(value.is_finite(), Error::DepthBiasValue { pipeline, value });
+    }
     ensure!(
         topology.is_triangles() || (constant, slope_scale, clamp) == (0, 0.0, 0.0),
         Error::DepthBias { pipeline, topology }
     );
     Ok(())
+}
+
+/// A pipeline whose only stencil operations are a culled face's counts as read-only. Points and lines
+/// are never culled, so a driver would still run them.
+pub(super) fn drop_idle_stencil_operations(state: &mut RenderState) {
+    if let Some(DepthStencilState { stencil, .. }) = &mut state.depth_stencil
+        && stencil.is_read_only(state.primitive.cull_mode)
+    {
+        for face in [&mut stencil.front, &mut stencil.back] {
+            *face = StencilFaceState { compare: face.compare, ..StencilFaceState::IGNORE };
+        }
+    }
 }

@@ -6,7 +6,7 @@ use naga::{BuiltIn, ShaderStage};
 
 use super::{
     Interface, Layout, Program, Targets, Variants,
-    output::check_output,
+    output::{check_output, drop_idle_stencil_operations},
     stage::Stage,
     vertex::{check_varyings, check_vertex_input},
 };
@@ -239,6 +239,7 @@ impl RenderProgram {
         check_varyings(device.limits(), &label, state, &varyings, &inputs)?;
         let targets = check_output(device, &label, state, &outputs)?;
         state.targets.truncate(targets.colors.len());
+        drop_idle_stencil_operations(state);
 
         let mut shader = vertex.reflect()?;
         if let Some(fragment) = fragment {

@@ -71,8 +71,7 @@ impl Shared {
         while let Some(earliest) = self.earliest() {
             // Never further than the next value, since a sleep cannot be cut short for a new future.
             let next = earliest.min(self.driver.known_completed(self.queue) + 1);
-            let reached = (self.driver.wait(self.queue, next, None))
-                .and_then(|_| self.driver.poll(self.queue));
+            let reached = self.driver.wait(self.queue, next, None);
             let mut state = self.state.lock();
             let later = state.wakers.split_off(&(*reached.as_ref().unwrap_or(&u64::MAX), u64::MAX));
             let due = std::mem::replace(&mut state.wakers, later);

@@ -217,10 +217,11 @@ fn retire(mut schedule: MutexGuard<Schedule>) -> Result<()> {
 
 impl Drop for Queues {
     fn drop(&mut self) {
-        // The GPU must stop using the memory before it is freed. A lost device has stopped.
+        // The GPU must stop using the memory before it is freed.
         let end = self.schedule.get_mut().order.end();
         while self.wait(end, None).is_err() && self.driver.alive().is_ok() {
             std::thread::yield_now();
         }
+        self.driver.settle();
     }
 }

@@ -3,13 +3,14 @@
 use bytemuck::Pod;
 
 use super::{
-    LARGEST_CHUNK, Submission,
+    LARGEST_CHUNK, Queues, Submission,
+    order::Point,
     pending::Upload,
     read::{Downloads, zeroed},
     transfer::{COPIERS, Contents, Download, Leaser, piece_size},
 };
 use crate::{
-    CopyError, DeviceError, Queue, Result, TexelCopyBufferLayout, Texture, TextureSlice,
+    CopyError, DeviceError, Queue, QueueKind, Result, TexelCopyBufferLayout, Texture, TextureSlice,
     TextureUsages,
     backend::Pitch,
     backend::driver::Driver,
@@ -79,6 +80,15 @@ fn pieces<'a>(
     texels.pieces(piece_size(driver.needs, texels.footprint().padded_size() as usize) as u64)
 }
 
+impl Texels<'_> {
+    /// Only the main queue can copy depth and stencil, even if raw commands on the other wrote them.
+    fn prepare_read(&self, queues: &Queues) -> Result<(QueueKind, Point)> {
+        let (queue, earlier) = queues.prepare_read(&self.texture.history)?;
+        let is_color = self.texture.shape.format.has_color_aspect();
+        Ok((if is_color { queue } else { QueueKind::Main }, earlier))
+    }
+}
+
 fn check_fills(texels: &Texels, len: usize) -> Result<()> {
     let (size, needed) = (len as u64, texels.footprint().tight_size());
     ensure!(size == needed, CopyError::DataSize { texture: texels.label(), size, needed });
@@ -119,7 +129,7 @@ impl<'a> TextureSlice<'a> {
         let (texels, queues) = (self.check_readable()?, &self.texture.device().0.queues);
         let mut rest: &mut [u8] = bytemuck::cast_slice_mut(out);
         check_fills(&texels, rest.len())?;
-        let (queue, earlier) = queues.prepare_read(&texels.texture.history)?;
+        let (queue, earlier) = texels.prepare_read(queues)?;
         if pieces(&queues.driver, texels).len() > 1 {
             // So that the shared copy threads do not wait behind long work.
             queues.wait_and_report(earlier, None)?;
@@ -148,7 +158,7 @@ impl<'a> TextureSlice<'a> {
     fn start_read<T>(&self) -> Result<(Submission, Downloads, usize)> {
         let (texels, device) = (self.check_readable()?, self.texture.device());
         let len = len_of::<T>(&texels)?;
-        let (queue, _) = device.0.queues.prepare_read(&texels.texture.history)?;
+        let (queue, _) = texels.prepare_read(&device.0.queues)?;
         let pieces = texels.pieces(LARGEST_CHUNK);
         let (submission, downloads) = Downloads::start(device, queue, pieces, Download::texels)?;
         Ok((submission, downloads, len))

@@ -176,9 +176,12 @@ impl<'a> Texels<'a> {
             );
         }
         let bytes = layout.bytes_per_row.unwrap_or(footprint.padded().bytes_per_row);
+        // Vulkan counts whole texels, of which a byte of stencil may be a fifth.
+        let has_stencil = self.texture.shape.format.has_stencil_aspect();
+        let limit = u32::MAX >> if has_stencil { 4 } else { 1 };
         ensure!(
-            (row_bytes..1 << 31).contains(&bytes),
-            CopyError::BytesPerRow { texture, bytes, needed: row_bytes }
+            (row_bytes..=limit).contains(&bytes),
+            CopyError::BytesPerRow { texture, bytes, needed: row_bytes, limit }
         );
         let given = layout.rows_per_image.unwrap_or(rows);
         ensure!(given >= rows, CopyError::RowsPerImage { texture, rows: given, needed: rows });

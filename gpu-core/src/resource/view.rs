@@ -68,14 +68,10 @@ impl TextureView {
         );
 
         let abilities = device.capabilities().abilities(format);
-        let usages = match descriptor.usages {
-            None => texture.usages & abilities.usages,
-            Some(usages) => {
-                let as_viewed = TextureShape { format, sample_count: 1, ..*shape };
-                check_usage(label, texture.usages, usages & TextureUsages::all())?;
-                check_usages(label, &as_viewed, abilities, Some(usages))?
-            }
-        };
+        let usages = descriptor.usages.unwrap_or(texture.usages & abilities.usages);
+        check_usage(label, texture.usages, usages & TextureUsages::all())?;
+        let as_viewed = TextureShape { format, sample_count: 1, ..*shape };
+        check_usages(label, &as_viewed, abilities, Some(usages))?;
         let (dimension, subresources) = check_extent(label, shape, aspects, descriptor)?;
 
         let label = Some(descriptor.label).filter(|it| !it.is_empty()).unwrap_or(label.as_str());

@@ -15,7 +15,7 @@ use ash::{
 };
 use gpu_core::backend::{
     Bound, BoundResource, BufferRange, Command, CommandList, Dispatch, DispatchIndirect, DrawState,
-    Result, Stages, downcast,
+    Piece, Result, Stages, downcast,
 };
 use smallvec::SmallVec;
 
@@ -23,7 +23,6 @@ use crate::{
     buffer::Buffer,
     descriptors::{Descriptor, DescriptorArena},
     device::{Shared, c_string},
-    parts::Piece,
     pipeline::{Layout, Pipeline},
     sampler::Sampler,
     texture::TextureView,
@@ -36,7 +35,7 @@ pub fn translate(
     commands: vk::CommandBuffer,
     sets: &mut DescriptorArena,
 ) -> Result<()> {
-    let (list, range) = (piece.list, piece.commands.clone());
+    let (list, range) = (piece.work.list, piece.commands.clone());
     let mut translator = Translator {
         device,
         list,

@@ -3,9 +3,11 @@
 mod render;
 mod transfer;
 
+use std::ops::Range;
+
 use gpu_core::backend::{
     self, BindGroupEntry, BindingResource, Bound, BoundResource, BufferRange, Command, CommandList,
-    Dispatch, DispatchIndirect, Slot, downcast, without_nul,
+    Dispatch, DispatchIndirect, Parts, Piece, Slot, downcast, without_nul,
 };
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -21,33 +23,70 @@ use crate::{
 /// group and the contents.
 type GivenGroups = FxHashMap<(usize, u32, SmallVec<[BoundResource; 4]>), wgpu::BindGroup>;
 
-/// What is made for a list on the way, and can serve it again.
+/// What is made for a piece of a list on the way, and can serve it again.
 #[derive(Default)]
-pub struct Kept {
+struct Kept {
     groups: GivenGroups,
-    /// For a replay, the draws of each pass that has nothing else, by the pass's first command.
-    bundles: Option<FxHashMap<usize, Option<wgpu::RenderBundle>>>,
+    /// The draws of each pass that has nothing else, by the first of them.
+    bundles: FxHashMap<usize, Option<wgpu::RenderBundle>>,
 }
 
-/// wgpu cannot submit commands twice, so a replay keeps only bind groups and render bundles.
-pub struct CommandBuffer(pub Mutex<Kept>);
-
-impl Default for CommandBuffer {
-    fn default() -> Self {
-        Self(Mutex::new(Kept { bundles: Some(FxHashMap::default()), ..Kept::default() }))
-    }
-}
+/// wgpu cannot submit commands twice, so a replay keeps only bind groups and render bundles: those of
+/// each of its pieces.
+#[derive(Default)]
+pub struct CommandBuffer(Mutex<FxHashMap<Range<usize>, Kept>>);
 
 // SAFETY: it has no methods.
 unsafe impl backend::CommandBuffer for CommandBuffer {}
 
-/// Translates a list, in as many parts as the caller likes.
-pub struct Translator<'a> {
+/// For each part, the debug groups that are open where it starts.
+pub fn open_groups<'a>(parts: &Parts<'a>) -> SmallVec<[Vec<&'a str>; 1]> {
+    let (mut open, mut before) = (Vec::new(), &[][..]);
+    let groups = parts.iter().map(|part| {
+        for Piece { work, commands } in std::mem::replace(&mut before, part) {
+            for command in &work.list.commands[commands.clone()] {
+                match *command {
+                    Command::PushDebugGroup(text) => open.push(work.list.text(text)),
+                    Command::PopDebugGroup => _ = open.pop(),
+                    _ => {}
+                }
+            }
+        }
+        open.clone()
+    });
+    groups.collect()
+}
+
+/// Translates a part that starts within the debug groups `open`.
+pub fn translate(device: &wgpu::Device, part: &[Piece], open: &[&str]) -> wgpu::CommandBuffer {
+    let mut encoder = device.create_command_encoder(&Default::default());
+    for Piece { work, commands } in part {
+        let (list, replay) = (work.list, work.translated.map(|it| downcast::<CommandBuffer>(it)));
+        let label = Some(list.label.as_str()).filter(|label| !label.is_empty());
+        let inherited = if commands.start > 0 { open } else { &[] };
+        let mut translator = Translator {
+            device,
+            list,
+            kept: replay.and_then(|it| it.0.lock().remove(commands)).unwrap_or_default(),
+            is_replay: replay.is_some(),
+            left: commands.clone(),
+            groups: label.into_iter().chain(inherited.iter().copied()).collect(),
+        };
+        translator.translate(&mut encoder);
+        if let Some(replay) = replay {
+            replay.0.lock().insert(commands.clone(), translator.kept);
+        }
+    }
+    encoder.finish()
+}
+
+struct Translator<'a> {
     device: &'a wgpu::Device,
     list: &'a CommandList,
-    kept: &'a mut Kept,
-    /// The commands that are left.
-    commands: &'a [Command],
+    kept: Kept,
+    is_replay: bool,
+    /// The indices of the commands that are left.
+    left: Range<usize>,
     /// The open debug groups. wgpu wants them balanced within each pass and encoder, so every run of
     /// commands opens them again.
     groups: Vec<&'a str>,
@@ -119,58 +158,49 @@ pass!(RenderPass, RenderPipeline, render_pipelines);
 pass!(RenderBundleEncoder, RenderPipeline, render_pipelines);
 
 impl<'a> Translator<'a> {
-    pub fn new(device: &'a wgpu::Device, list: &'a CommandList, kept: &'a mut Kept) -> Self {
-        let groups = Vec::from_iter(Some(list.label.as_str()).filter(|label| !label.is_empty()));
-        Self { device, list, kept, commands: &list.commands, groups }
-    }
-
-    /// How many commands are left.
-    pub fn remaining(&self) -> usize {
-        self.commands.len()
-    }
-
-    /// Records up to `count` more commands, and the rest of a render pass that they end in.
-    pub fn translate(&mut self, encoder: &mut wgpu::CommandEncoder, count: usize) {
-        let stop = self.remaining().saturating_sub(count);
-        while self.remaining() > stop {
-            if let Command::Dispatch(_) | Command::DispatchIndirect(_) = self.commands[0] {
-                let mut bound = None;
-                let mut pass = encoder.begin_compute_pass(&Default::default());
-                self.run(&mut pass, stop, |this, pass, command| {
-                    this.dispatch(pass, command, &mut bound)
-                });
-            } else if let Command::BeginRenderPass(pass) = self.commands[0] {
-                self.render_pass(encoder, &self.list.render_passes[pass as usize]);
-            } else {
-                self.run(encoder, stop, |this, encoder, command| this.transfer(encoder, command));
+    fn translate(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let list = self.list;
+        if let Some(pass) = list.open_pass(self.left.start) {
+            self.render_pass(encoder, pass);
+        }
+        while !self.left.is_empty() {
+            match list.commands[self.left.start] {
+                Command::Dispatch(_) | Command::DispatchIndirect(_) => {
+                    let (mut pass, mut bound) =
+                        (encoder.begin_compute_pass(&Default::default()), None);
+                    self.run(&mut pass, |this, pass, it| this.dispatch(pass, it, &mut bound));
+                }
+                Command::BeginRenderPass(pass) => {
+                    self.render_pass(encoder, &list.render_passes[pass as usize])
+                }
+                _ => self.run(encoder, |this, encoder, it| this.transfer(encoder, it)),
             }
         }
     }
 
-    /// Records commands into `target` until `stop` are left, or `record` declines one.
+    /// Records commands into `target` until none is left, or `record` declines one.
     fn run<T: Labelled>(
         &mut self,
         target: &mut T,
-        stop: usize,
         mut record: impl FnMut(&mut Self, &mut T, &Command) -> bool,
     ) {
+        let list = self.list;
         self.groups.iter().for_each(|label| target.push(label));
-        while self.remaining() > stop {
-            let commands = self.commands;
-            match commands[0] {
+        for command in &list.commands[self.left.clone()] {
+            match *command {
                 Command::PushDebugGroup(text) => {
-                    self.groups.push(self.list.text(text));
-                    target.push(self.list.text(text));
+                    self.groups.push(list.text(text));
+                    target.push(list.text(text));
                 }
                 Command::PopDebugGroup => {
                     self.groups.pop();
                     target.pop();
                 }
-                Command::DebugMarker(text) => target.mark(self.list.text(text)),
-                ref command if record(self, target, command) => {}
+                Command::DebugMarker(text) => target.mark(list.text(text)),
+                _ if record(self, target, command) => {}
                 _ => break,
             }
-            self.commands = &commands[1..];
+            self.left.start += 1;
         }
         self.groups.iter().for_each(|_| target.pop());
     }

@@ -1,9 +1,12 @@
 //! Render passes and draws.
 
+use std::ops::Range;
+
 use gpu_core::backend::{
     Bound, BufferRange, Command, Draw, DrawIndirect, DrawState, Raster, RenderPass, downcast,
 };
 use smallvec::SmallVec;
+use wgpu::{LoadOp, Operations, StoreOp};
 
 use super::{Pass, Translator};
 use crate::texture::TextureView;
@@ -16,9 +19,10 @@ struct Set<'a> {
 }
 
 impl<'a> Translator<'a> {
-    /// Records the next commands, which are all of `pass`.
+    /// Records the next commands, which are all of `pass` that the piece has.
     pub(super) fn render_pass(&mut self, encoder: &mut wgpu::CommandEncoder, pass: &RenderPass) {
         let list = self.list;
+        let cut = [self.left.start > pass.commands.start, self.left.end < pass.commands.end];
         let view = |view: u32| &downcast::<TextureView>(&*list.views[view as usize].raw).0;
         let colors: SmallVec<[_; 4]> = (pass.colors.of(&list.color_attachments).iter())
             .map(|color| {
@@ -26,7 +30,7 @@ impl<'a> Translator<'a> {
                     view: view(it.view),
                     depth_slice: it.depth_slice,
                     resolve_target: it.resolve_target.map(view),
-                    ops: it.ops,
+                    ops: across(cut, it.ops),
                 })
             })
             .collect();
@@ -35,36 +39,43 @@ impl<'a> Translator<'a> {
             depth_stencil_attachment: pass.depth_stencil.map(|it| {
                 wgpu::RenderPassDepthStencilAttachment {
                     view: view(it.view),
-                    depth_ops: it.depth_ops,
-                    stencil_ops: it.stencil_ops,
+                    depth_ops: it.depth_ops.map(|ops| across(cut, ops)),
+                    stencil_ops: it.stencil_ops.map(|ops| across(cut, ops)),
                 }
             }),
             occlusion_query_set: pass.occlusion_set.map(|set| self.query_set(set)),
             ..Default::default()
         });
         let mut set = Set::default();
-        self.commands = &self.commands[1..];
-        if let Some((bundle, raster)) = self.bundle(pass) {
+        self.left.start = self.left.start.max(pass.commands.start + 1);
+        let inside = self.left.start..self.left.end.min(pass.commands.end - 1);
+        if let Some((bundle, raster)) = self.bundle(pass, inside.clone()) {
             set_raster(&mut raw, raster);
             raw.execute_bundles([&bundle]);
-            self.commands = &list.commands[pass.commands.end - 1..];
+            self.left.start = inside.end;
         }
-        self.run(&mut raw, 0, |this, raw, command| this.in_pass(raw, command, &mut set));
-        self.commands = &self.commands[1..];
+        self.run(&mut raw, |this, raw, command| this.in_pass(raw, command, &mut set));
+        self.left.start = self.left.end.min(pass.commands.end);
     }
 
-    /// For a replay, a pass's draws as a bundle, if it has only draws and they share their raster state.
-    fn bundle(&mut self, pass: &RenderPass) -> Option<(wgpu::RenderBundle, &'a Raster)> {
-        let draws = &self.list.commands[pass.commands.start + 1..pass.commands.end - 1];
-        let bundle = match self.kept.bundles.as_ref()?.get(&pass.commands.start) {
-            Some(kept) => kept.clone(),
-            None => {
-                let bundle = self.new_bundle(pass, draws);
-                self.kept.bundles.as_mut()?.insert(pass.commands.start, bundle.clone());
-                bundle
-            }
-        };
-        Some((bundle?, &self.list.rasters[self.raster_of(&draws[0])? as usize]))
+    /// For a replay, commands of a pass as a bundle, if they are all draws and share their raster
+    /// state. wgpu never tells the driver a bundle's stencil reference, so a stencil rules that out.
+    fn bundle(
+        &mut self,
+        pass: &RenderPass,
+        commands: Range<usize>,
+    ) -> Option<(wgpu::RenderBundle, &'a Raster)> {
+        let depth = pass.depth_stencil.map(|it| self.list.views[it.view as usize].format);
+        if !self.is_replay || depth.is_some_and(|format| format.has_stencil_aspect()) {
+            return None;
+        }
+        let (first, draws) = (commands.start, &self.list.commands[commands]);
+        if !self.kept.bundles.contains_key(&first) {
+            let bundle = self.new_bundle(pass, draws);
+            self.kept.bundles.insert(first, bundle);
+        }
+        let bundle = self.kept.bundles[&first].clone()?;
+        Some((bundle, &self.list.rasters[self.raster_of(&draws[0])? as usize]))
     }
 
     fn new_bundle(&mut self, pass: &RenderPass, draws: &[Command]) -> Option<wgpu::RenderBundle> {
@@ -202,6 +213,14 @@ macro_rules! drawing {
 }
 
 drawing!(RenderPass, RenderBundleEncoder);
+
+/// The operations for a piece of a pass that is cut at its start, at its end, at both or at neither.
+fn across<V>([at_start, at_end]: [bool; 2], ops: Operations<V>) -> Operations<V> {
+    Operations {
+        load: if at_start { LoadOp::Load } else { ops.load },
+        store: if at_end { StoreOp::Store } else { ops.store },
+    }
+}
 
 fn set_raster(pass: &mut wgpu::RenderPass, raster: &Raster) {
     let ([x, y, width, height], [min_depth, max_depth]) = (raster.viewport, raster.depth_range);

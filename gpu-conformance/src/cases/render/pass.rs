@@ -4,7 +4,8 @@ use crate::cases::support::*;
 
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: starts_afresh, refusals_change_nothing, long, many, replay, between_dispatches,
-        outlives_its_objects, debug_groups);
+        long_replayed_with_depth, outlives_its_objects, debug_groups);
+    rules!(suite, CommandError: open_render_pass);
 }
 
 /// Neither the viewport nor the scissor of one pass reaches the next, which has another size.
@@ -68,6 +69,33 @@ fn long(gpu: &Gpu) -> Outcome {
         })
     })?;
     shows(&target, |x, y| [(107 + (y * 4 + x) % 3 * 200).into(), 0.0, 0.0, 1.0])
+}
+
+/// A cut must not discard the depth early, nor lose count of the debug groups.
+fn long_replayed_with_depth(gpu: &Gpu) -> Outcome {
+    let (format, depth) = (TextureFormat::R16Float, TextureFormat::Depth32Float);
+    let recipe = Recipe::new(FLAT, additive(format));
+    let pipeline = recipe.depth(depth_test(depth, CompareFunction::Less, false)).build(gpu)?;
+    let (target, depth) = (gpu.texture(format, [1, 1])?, gpu.texture(depth, [1, 1])?);
+    let attachment = DepthAttachment {
+        depth_ops: Some(Operations { load: LoadOp::Clear(0.5), store: StoreOp::Discard }),
+        ..DepthAttachment::clear(depth.view(), 0.0)
+    };
+    let commands = gpu.queue().record(|encoder| {
+        let colors = [cleared(target.view(), [7.0; 4])];
+        record_pass(encoder, &pass_to(&colors, Some(attachment)), &pipeline, |pass| {
+            pass.push_debug_group("long")?;
+            Triangle::cover(RED).at_depth(0.25).draw(pass)?;
+            (1..2000).try_for_each(|_| pass.draw(0..3, 0..1))?;
+            pass.pop_debug_group()
+        })
+    })?;
+    let replay = commands.into_replay()?;
+    (0..2).try_for_each(|_| {
+        gpu.queue().submit(&replay)?;
+        shows(&target, |_, _| [2007.0, 0.0, 0.0, 1.0])?;
+        same_elements(&depth.read::<f32>()?, &[0.0])
+    })
 }
 
 fn many(gpu: &Gpu) -> Outcome {
@@ -173,4 +201,26 @@ fn debug_groups(gpu: &Gpu) -> Outcome {
     encoder.pop_debug_group()?;
     gpu.queue().submit(encoder.finish()?)?;
     shows(&target, |_, _| RED)
+}
+
+fn open_render_pass(gpu: &Gpu, rule: &Rule) -> Outcome {
+    let target = gpu.texture(RGBA, [1, 1])?;
+    let error = rule.divides(
+        [&[false, false][..]],
+        [&[true][..], &[true, false], &[false, true]],
+        |passes| {
+            gpu.run(|encoder| {
+                passes.iter().try_for_each(|&is_forgotten| {
+                    let pass = encoder.render_to(target.view(), Color::BLACK)?;
+                    if is_forgotten {
+                        std::mem::forget(pass)
+                    } else {
+                        drop(pass)
+                    }
+                    encoder.insert_debug_marker("after")
+                })
+            })
+        },
+    )?;
+    says(&error, &["render pass"])
 }

@@ -8,7 +8,7 @@ use crate::cases::support::*;
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: buffers_are_checked);
     rules!(suite, RenderPassError: compute_queue, incompatible_targets, read_only_aspect, usage_conflict, viewport,
-        viewport_depth, scissor, vertex_slot, index_type, vertex_buffer_not_set, index_buffer_not_set,
+        viewport_depth, blend_constant, scissor, vertex_slot, index_type, vertex_buffer_not_set, index_buffer_not_set,
         strip_index_format);
 }
 
@@ -168,6 +168,13 @@ fn viewport_depth(gpu: &Gpu, rule: &Rule) -> Outcome {
         in_a_pass(gpu, |pass| pass.set_viewport(0.0, 0.0, 1.0, 1.0, min, max))
     })?;
     says(&error, &["0.75..0.25"])
+}
+
+fn blend_constant(gpu: &Gpu, rule: &Rule) -> Outcome {
+    let error = rule.divides([-2.0, f64::MAX], [f64::NAN, f64::INFINITY], |a| {
+        in_a_pass(gpu, |pass| pass.set_blend_constant(Color { a, ..Color::BLACK }))
+    })?;
+    says(&error, &["NaN"])
 }
 
 fn scissor(gpu: &Gpu, rule: &Rule) -> Outcome {

@@ -10,7 +10,7 @@ pub(super) fn register(suite: &mut Suite) {
         attribute_unaligned, attribute_location, duplicate_attribute, missing_attribute, attribute_type,
         varying_location, too_many_varyings, missing_varying, varying_mismatch, binding_mismatch, strip_index_format,
         output_location, missing_output, output_type, write_mask, not_blendable, blend_factors, blend_alpha,
-        missing_aspect, depth_incomplete, depth_bias, alpha_to_coverage);
+        missing_aspect, depth_incomplete, depth_bias, depth_bias_value, alpha_to_coverage);
 }
 
 /// Shaders with these vertex inputs, vertex outputs, fragment inputs and fragment outputs.
@@ -345,6 +345,16 @@ fn depth_incomplete(gpu: &Gpu, rule: &Rule) -> Outcome {
         |it| with_depth(gpu, it),
     )?;
     says(&error, &["depth_write_enabled"])
+}
+
+fn depth_bias_value(gpu: &Gpu, rule: &Rule) -> Outcome {
+    let bad = [(f32::NAN, 0.0), (f32::INFINITY, 0.0), (1.0, f32::NEG_INFINITY)];
+    let error = rule.divides([(f32::MAX, f32::MIN)], bad, |(slope_scale, clamp)| {
+        let bias = DepthBiasState { constant: 0, slope_scale, clamp };
+        let test = depth_test(Depth16Unorm, CompareFunction::Less, true);
+        Recipe::default().depth(DepthStencilState { bias, ..test }).build(gpu)
+    })?;
+    says(&error, &["'subject'", "NaN"])
 }
 
 fn depth_bias(gpu: &Gpu, rule: &Rule) -> Outcome {

@@ -6,6 +6,7 @@ use crate::cases::support::*;
 
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: operations, comparisons, masks, without_depth, reference_starts_at_zero);
+    cases!(suite: reference_in_a_replay, culled_face_of_a_point_writes_nothing);
 }
 
 /// What each row holds to begin with.
@@ -156,4 +157,38 @@ fn reference_starts_at_zero(gpu: &Gpu) -> Outcome {
         })
     })?;
     same_elements(&texture.read::<u8>()?, &[0, 7, 255, 0, 8, 255])
+}
+
+/// A pipeline without targets that replaces the stencil of front faces.
+fn stamping() -> Recipe<'static> {
+    let stencil = unmasked(face(CompareFunction::Always, 0), StencilFaceState::IGNORE);
+    let test = depth_test(TextureFormat::Stencil8, CompareFunction::Always, false);
+    Recipe { targets: None, ..Recipe::default() }.depth(DepthStencilState { stencil, ..test })
+}
+
+/// A stencil of one texel, after a replay of one draw with the reference 7.
+fn stamped(gpu: &Gpu, recipe: Recipe, triangle: Triangle) -> Result<Vec<u8>> {
+    let (pipeline, texture) = (recipe.build(gpu)?, gpu.texture(TextureFormat::Stencil8, [1, 1])?);
+    let descriptor = pass_to(&[], Some(DepthAttachment::clear(texture.view(), 0.0)));
+    let commands = gpu.queue().record(|encoder| {
+        record_pass(encoder, &descriptor, &pipeline, |pass| {
+            pass.set_stencil_reference(7)?;
+            triangle.draw(pass)
+        })
+    })?;
+    gpu.queue().submit(&commands.into_replay()?)?;
+    texture.read()
+}
+
+fn reference_in_a_replay(gpu: &Gpu) -> Outcome {
+    same_elements(&stamped(gpu, stamping(), Triangle::cover(RED))?, &[7])
+}
+
+/// A point is never culled, but such a pipeline counts as one that leaves the stencil alone.
+fn culled_face_of_a_point_writes_nothing(gpu: &Gpu) -> Outcome {
+    [(Face::Back, 7), (Face::Front, 0)].into_iter().try_for_each(|(culled, expected)| {
+        let mut recipe = stamping().topology(PrimitiveTopology::PointList);
+        recipe.primitive.cull_mode = Some(culled);
+        same_elements(&stamped(gpu, recipe, Triangle::new([[0.0; 2]; 3], RED))?, &[expected])
+    })
 }

@@ -229,5 +229,19 @@ fn texture_aliased(gpu: &Gpu, rule: &Rule) -> Outcome {
         )?;
         says(&error, &["'subject'", "@binding(0)", "@binding(1)"])?;
     }
+
+    let wgsl = "@group(0) @binding(0) var stored: texture_storage_2d<rgba8unorm, write>;
+        @compute @workgroup_size(1) fn main() { textureStore(stored, vec2(0), vec4(1.0)); }";
+    let ty = BindingType::StorageTexture {
+        access: StorageTextureAccess::WriteOnly,
+        format: RGBA,
+        view_dimension: TextureViewDimension::D2,
+    };
+    rule.divides([ShaderStages::FRAGMENT], [ShaderStages::COMPUTE], |visibility| {
+        let entries = [entry(0, ty), BindGroupLayoutEntry { visibility, ..entry(1, ty) }];
+        let pipeline = compile_with(gpu, wgsl, &entries)?;
+        let group = group_for(gpu, &pipeline, &[0, 1].map(|at| (at, stored.binding())))?;
+        gpu.run(|encoder| pass_of(encoder, &pipeline, &group, &[]))
+    })?;
     Ok(())
 }

@@ -165,6 +165,12 @@ fn bytes_per_row(gpu: &Gpu, rule: &Rule) -> Outcome {
         [trial(64, 256), trial(1, (1 << 31) - 256)],
         [trial(65, 256), trial(1, 0), trial(1, 1 << 31)],
     );
+    let both = gpu.texture(Depth24PlusStencil8, [1, 1])?;
+    for way in WAYS {
+        rule.divides([(1 << 28) - 256], [1 << 28], |bytes| {
+            way.with(gpu, both.mip_level(0).aspect(StencilOnly), rows(0, bytes, 1), KIB)
+        })?;
+    }
     layouts(gpu, rule, &WAYS, &good, &bad, &["256", "260"])
 }
 

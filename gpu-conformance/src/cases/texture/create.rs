@@ -94,6 +94,16 @@ fn invalid_usages(gpu: &Gpu, rule: &Rule) -> Outcome {
     let bad = [0, 32, 1 | 1 << 31].map(TextureUsages::from_bits_retain);
     let error =
         rule.divides(TextureUsages::all(), bad, |it| create_for(gpu, RGBA, flat([1; 3], 1), it))?;
+
+    // A view drops the usages that its format lacks, which must leave one.
+    let storage = TextureUsages::STORAGE_BINDING;
+    rule.divides([storage | TextureUsages::COPY_SRC], [storage], |usages| {
+        let (usages, view_formats) = (Some(usages), &[Rgba8UnormSrgb]);
+        let descriptor =
+            TextureDescriptor { usages, view_formats, ..TextureDescriptor::new(RGBA, [1, 1]) };
+        let view = TextureViewDescriptor { format: Some(Rgba8UnormSrgb), ..Default::default() };
+        gpu.create_texture(&descriptor)?.create_view(&view)
+    })?;
     says(&error, &["'subject'"])
 }
 
