@@ -1,7 +1,7 @@
 //! The blur on the GPU, and its check on the CPU.
 
 use anyhow::{Result, ensure};
-use gpu_dispatch::{Binding, ComputePipelineDescriptor, Device};
+use gpu_dispatch::{Binding, Device};
 use image::{GenericImage, GenericImageView, ImageBuffer, Rgba};
 
 pub type Pixels = ImageBuffer<Rgba<u16>, Vec<u16>>;
@@ -21,13 +21,7 @@ pub fn weights(sigma: f32) -> Vec<f32> {
 
 pub fn blur(gpu: &Device, image: &Pixels, weights: &[f32]) -> Result<Pixels> {
     let module = gpu.create_shader_module("blur.wgsl", include_str!("blur.wgsl"))?;
-    let pipeline = |name| {
-        let descriptor = ComputePipelineDescriptor::new(&module);
-        gpu.create_compute_pipeline(&ComputePipelineDescriptor {
-            entry_point: Some(name),
-            ..descriptor
-        })
-    };
+    let pipeline = |name| module.compute_pipeline(name, &[]);
     let (rows, columns) = (pipeline("rows")?, pipeline("columns")?);
 
     let ((width, height), radius) = (image.dimensions(), weights.len() as u32 / 2);

@@ -11,12 +11,11 @@ use glam::{
     camera::rh::{proj::directx::perspective, view::look_at_mat4},
 };
 use gpu_dispatch::{
-    Binding, Color, CompareFunction, DepthBiasState, DepthStencilState, Device, MultisampleState,
-    Pod, RenderPassColorAttachment, RenderPassDepthStencilAttachment, RenderPassDescriptor,
-    RenderPipeline, RenderPipelineDescriptor, StencilState, Texture, TextureDescriptor,
-    TextureFormat, VertexBufferLayout,
+    Binding, Color, CompareFunction, Device, MultisampleState, Pod, RenderPassColorAttachment,
+    RenderPassDepthStencilAttachment, RenderPassDescriptor, RenderPipeline,
+    RenderPipelineDescriptor, Texture, TextureDescriptor, TextureFormat, VertexBufferLayout,
     VertexFormat::{Float32x3, Uint32},
-    VertexStepMode, Zeroable, vertex_attributes,
+    VertexStepMode, Zeroable, depth_state, vertex_attributes,
 };
 use image::{Rgb, RgbImage};
 
@@ -75,13 +74,7 @@ impl screen::Scene for Particles {
             ]),
         };
         let slivers = gpu.create_render_pipeline(&RenderPipelineDescriptor {
-            depth_stencil: Some(DepthStencilState {
-                format: DEPTH,
-                depth_write_enabled: Some(true),
-                depth_compare: Some(CompareFunction::Less),
-                stencil: StencilState::default(),
-                bias: DepthBiasState::default(),
-            }),
+            depth_stencil: Some(depth_state(DEPTH, CompareFunction::Less)),
             multisample: MultisampleState { count: SAMPLES, ..Default::default() },
             ..RenderPipelineDescriptor::new(&module, &[Some(particles)], &[Some(format.into())])
         })?;

@@ -1,9 +1,7 @@
 //! The simulation. Only the GPU knows how many particles there are.
 
 use anyhow::{Result, ensure};
-use gpu_dispatch::{
-    Binding, Buffer, BufferSlice, ComputePipeline, ComputePipelineDescriptor, Device, Pod, Zeroable,
-};
+use gpu_dispatch::{Binding, Buffer, BufferSlice, ComputePipeline, Device, Pod, Zeroable};
 
 /// The steps that a particle lives, on average.
 const MEAN_LIFE: u32 = 200;
@@ -40,13 +38,7 @@ impl Swarm {
     pub fn new(gpu: &Device, population: u32) -> Result<Self> {
         let births = population / MEAN_LIFE;
         let module = gpu.create_shader_module("simulate.wgsl", include_str!("simulate.wgsl"))?;
-        let pipeline = |name| {
-            gpu.create_compute_pipeline(&ComputePipelineDescriptor {
-                entry_point: Some(name),
-                overrides: &[("BIRTHS", births.into())],
-                ..ComputePipelineDescriptor::new(&module)
-            })
-        };
+        let pipeline = |name| module.compute_pipeline(name, &[("BIRTHS", births.into())]);
         Ok(Self {
             now: 0,
             births,

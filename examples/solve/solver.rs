@@ -1,9 +1,7 @@
 //! Conjugate gradients on the GPU.
 
 use bytemuck::{Pod, Zeroable};
-use gpu_dispatch::{
-    Binding, Buffer, ComputePipelineDescriptor, Device, DispatchIndirectArgs, Queue, Replay, Result,
-};
+use gpu_dispatch::{Binding, Buffer, Device, DispatchIndirectArgs, Queue, Replay, Result};
 
 pub const WGSL: &str = include_str!("solve.wgsl");
 
@@ -47,13 +45,8 @@ impl Solver {
     /// `b` holds `size` rows of `size` cells. The GPU stops when the residual is under `tolerance`.
     pub fn new(gpu: &Device, size: u32, b: &[f32], tolerance: f32) -> Result<Self> {
         let module = gpu.create_shader_module("solve.wgsl", WGSL)?;
-        let [start, turn, advance, monitor] = ["start", "turn", "advance", "monitor"].map(|name| {
-            gpu.create_compute_pipeline(&ComputePipelineDescriptor {
-                entry_point: Some(name),
-                overrides: &overrides(size, tolerance),
-                ..ComputePipelineDescriptor::new(&module)
-            })
-        });
+        let [start, turn, advance, monitor] = ["start", "turn", "advance", "monitor"]
+            .map(|name| module.compute_pipeline(name, &overrides(size, tolerance)));
         let (start, turn, advance, monitor) = (start?, turn?, advance?, monitor?);
 
         let groups = groups(size);

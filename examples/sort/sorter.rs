@@ -1,7 +1,7 @@
 //! A radix sort of 32-bit keys on the GPU.
 
 use bytemuck::{Pod, Zeroable};
-use gpu_dispatch::{Binding, Buffer, ComputePipelineDescriptor, Device, Replay, Result};
+use gpu_dispatch::{Binding, Buffer, Device, Replay, Result};
 
 pub const WGSL: &str = include_str!("sort.wgsl");
 /// The values of a byte.
@@ -31,12 +31,7 @@ pub fn passes(len: usize) -> [Pass; 4] {
 /// Commands that sort whatever `keys` holds when they run.
 pub fn record(gpu: &Device, keys: &Buffer<u32>) -> Result<Replay> {
     let module = gpu.create_shader_module("sort.wgsl", WGSL)?;
-    let pipeline = |name| {
-        gpu.create_compute_pipeline(&ComputePipelineDescriptor {
-            entry_point: Some(name),
-            ..ComputePipelineDescriptor::new(&module)
-        })
-    };
+    let pipeline = |name| module.compute_pipeline(name, &[]);
     let (count, scan, scatter) = (pipeline("count")?, pipeline("scan")?, pipeline("scatter")?);
 
     let passes = passes(keys.len());

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, hash_map::Entry};
 
-use gpu_dispatch::{Buffer, ComputePipelineDescriptor, Device, Queue, Replay, Result};
+use gpu_dispatch::{Buffer, Device, Queue, Replay, Result};
 
 use super::{
     model::{CONTEXT, Model},
@@ -34,11 +34,7 @@ impl Decoder {
             let pipeline = match pipelines.entry(step.entry_point) {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
-                    entry.insert(gpu.create_compute_pipeline(&ComputePipelineDescriptor {
-                        entry_point: Some(step.entry_point),
-                        overrides: &plan.overrides,
-                        ..ComputePipelineDescriptor::new(&module)
-                    })?)
+                    entry.insert(module.compute_pipeline(step.entry_point, &plan.overrides)?)
                 }
             };
             let weights = weights.slice(step.weights.clone());

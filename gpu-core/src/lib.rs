@@ -41,7 +41,7 @@ pub use limits::{Capabilities, Limits};
 pub use pipeline::{
     ComputePipeline, ComputePipelineDescriptor, FragmentState, PipelineLayout,
     PipelineLayoutDescriptor, RenderPipeline, RenderPipelineDescriptor, VertexBufferLayout,
-    VertexState, vertex_attributes,
+    VertexState, depth_state, vertex_attributes,
 };
 pub use queue::{Batch, Mapped, MappedMut, Queue, STAGING_LIMIT, Submission, SubmissionFuture};
 pub use report::{MemoryKind, MemoryReport, MemoryUse, Profile, ProfileSpan, Profiler, SpanKind};

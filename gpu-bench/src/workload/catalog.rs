@@ -41,7 +41,7 @@ pub fn catalog(scale: Scale) -> Vec<Group> {
         Group::new("objects", SAFE, objects(scale)),
         Group::new("threads", SAFE, threads(scale)),
         Group::new("queues", SAFE, queues(scale)),
-        Group::new("startup", SAFE, startup(scale)),
+        Group::new("startup", WITH_UNCHECKED, startup(scale)),
         Group::new("solve", SAFE, solve(scale)),
         Group::new("programs", WITH_UNCHECKED, programs(scale)),
     ];

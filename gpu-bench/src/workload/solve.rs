@@ -1,8 +1,8 @@
 //! The `solve` example, for a fixed number of iterations.
 
-#[path = "../../shared-examples/solve/plate.rs"]
+#[path = "../../../examples/solve/plate.rs"]
 mod plate;
-#[path = "../../shared-examples/solve/solver.rs"]
+#[path = "../../../examples/solve/solver.rs"]
 pub mod solver;
 
 use anyhow::{Result, ensure};

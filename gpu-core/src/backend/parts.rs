@@ -6,7 +6,7 @@ use std::ops::Range;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::{CommandList, Result, Work, Workers};
+use super::{Result, Work, Workers};
 use crate::{AdapterKind, DeviceError};
 
 /// The GPU runs small commands a few times faster than one thread can translate them.
@@ -66,7 +66,7 @@ impl Cuts {
             }
             untranslated += rest.commands.len();
             while rest.commands.len() > length + self.shortest_remainder {
-                let cut = self.next_cut(work.list, rest.commands.start + length);
+                let cut = self.next_cut(work, rest.commands.start + length);
                 if cut == rest.commands.end {
                     break;
                 }
@@ -83,11 +83,13 @@ impl Cuts {
         Parts { parts, is_long: untranslated > self.shortest_remainder }
     }
 
-    /// The first place from `wanted` at which to cut a list.
-    fn next_cut(&self, list: &CommandList, wanted: usize) -> usize {
+    /// The first place from `wanted` at which to cut a list. A replay's passes stay whole, since they
+    /// take little translating.
+    fn next_cut(&self, Work { list, translated }: Work, wanted: usize) -> usize {
         let Some(pass) = list.open_pass(wanted) else { return wanted };
         let mut colors = pass.colors.of(&list.color_attachments).iter().flatten();
         let can_cut = self.adapter != AdapterKind::Integrated
+            && translated.is_none()
             && pass.occlusion_set.is_none()
             && colors.all(|it| it.resolve_target.is_none())
             && pass.commands.end - wanted > self.shortest_remainder;
@@ -158,7 +160,7 @@ impl<T, F: FnMut(SmallVec<[T; 3]>, bool) -> Result<()>> Outbox<T, F> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::backend::Command;
+    use crate::backend::{Command, CommandList};
 
     const CUTS: Cuts = Cuts {
         first: 4,

@@ -68,6 +68,21 @@ impl ComputePipeline {
     }
 }
 
+impl ShaderModule {
+    /// A pipeline of the compute entry point with this name, with an automatic layout.
+    pub fn compute_pipeline(
+        &self,
+        entry_point: &str,
+        overrides: &[(&str, f64)],
+    ) -> Result<ComputePipeline> {
+        self.device.create_compute_pipeline(&ComputePipelineDescriptor {
+            entry_point: Some(entry_point),
+            overrides,
+            ..ComputePipelineDescriptor::new(self)
+        })
+    }
+}
+
 impl Device {
     /// A pipeline from WGSL that has one compute entry point.
     pub fn compute_pipeline(&self, wgsl: &str) -> Result<ComputePipeline> {

@@ -18,7 +18,7 @@ pub use layout::{PipelineLayout, PipelineLayoutDescriptor};
 pub(crate) use render::RenderProgram;
 pub use render::{
     FragmentState, RenderPipeline, RenderPipelineDescriptor, VertexBufferLayout, VertexState,
-    vertex_attributes,
+    depth_state, vertex_attributes,
 };
 pub(crate) use targets::Targets;
 pub(crate) use variant::{Program, Variant, Variants};

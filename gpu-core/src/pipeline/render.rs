@@ -11,9 +11,9 @@ use super::{
     vertex::{check_varyings, check_vertex_input},
 };
 use crate::{
-    BindGroupLayout, ColorTargetState, DepthStencilState, Device, Guard, MultisampleState,
-    PipelineLayout, PrimitiveState, Result, ShaderModule, ShaderStages, TextureFormat,
-    VertexAttribute, VertexFormat, VertexStepMode,
+    BindGroupLayout, ColorTargetState, CompareFunction, DepthStencilState, Device, Guard,
+    MultisampleState, PipelineLayout, PrimitiveState, Result, ShaderModule, ShaderStages,
+    TextureFormat, VertexAttribute, VertexFormat, VertexStepMode,
     backend::{self, CommandList, RenderPipelineObject, RenderState, Slot, VertexLayout},
     device::debug_as_label,
     shader::{EntryPoint, Rewrites},
@@ -122,6 +122,19 @@ pub fn vertex_attributes<const N: usize>(fields: [(u32, VertexFormat); N]) -> [V
         end += format.size();
         VertexAttribute { format, offset: end - format.size(), shader_location }
     })
+}
+
+/// The usual depth test: a fragment that passes `compare` is drawn and its depth is written. There is
+/// no stencil test and no bias.
+pub fn depth_state(format: TextureFormat, compare: CompareFunction) -> DepthStencilState {
+    let (stencil, bias) = Default::default();
+    DepthStencilState {
+        format,
+        depth_write_enabled: Some(true),
+        depth_compare: Some(compare),
+        stencil,
+        bias,
+    }
 }
 
 /// Compiled vertex and fragment shaders, with the state that they draw with. Clones share it.

@@ -70,6 +70,10 @@ impl Queues {
         }
         let (words, rest) = bytes.split_at(bytes.len() & !3);
         self.write(QueueKind::Main, buffer, 0, words)?;
+        if words.len() > DIRECT_LIMIT {
+            // wgpu checks a bind group at every use if it was made before its buffer was filled.
+            self.flush()?;
+        }
         let mut last = [0; 4];
         last[..rest.len()].copy_from_slice(rest);
         self.write(

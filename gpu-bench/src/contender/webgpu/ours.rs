@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use gpu_dispatch::{
     BindGroup, BindGroupLayout, Binding, BufferDescriptor, BufferUsages, CommandBuffer,
-    ComputePipeline, ComputePipelineDescriptor, Device, Encoder, Options,
+    ComputePipeline, Device, Encoder, Options,
 };
 
 use super::{Api, Name, Program};
@@ -87,10 +87,7 @@ impl Api for Ours {
 
     fn pipeline(&self, source: &str) -> Result<Self::Pipeline> {
         let module = self.gpu.create_shader_module("", source)?;
-        let pipeline = self.gpu.create_compute_pipeline(&ComputePipelineDescriptor {
-            entry_point: Some("main"),
-            ..ComputePipelineDescriptor::new(&module)
-        })?;
+        let pipeline = module.compute_pipeline("main", &[])?;
         let layout = pipeline.get_bind_group_layout(0)?;
         Ok((pipeline, layout))
     }

@@ -4,7 +4,7 @@ use crate::cases::support::*;
 
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: starts_afresh, refusals_change_nothing, long, many, replay, between_dispatches,
-        long_replayed_with_depth, outlives_its_objects, debug_groups);
+        long_with_depth, outlives_its_objects, debug_groups);
     rules!(suite, CommandError: open_render_pass);
 }
 
@@ -72,7 +72,7 @@ fn long(gpu: &Gpu) -> Outcome {
 }
 
 /// A cut must not discard the depth early, nor lose count of the debug groups.
-fn long_replayed_with_depth(gpu: &Gpu) -> Outcome {
+fn long_with_depth(gpu: &Gpu) -> Outcome {
     let (format, depth) = (TextureFormat::R16Float, TextureFormat::Depth32Float);
     let recipe = Recipe::new(FLAT, additive(format));
     let pipeline = recipe.depth(depth_test(depth, CompareFunction::Less, false)).build(gpu)?;
@@ -81,18 +81,20 @@ fn long_replayed_with_depth(gpu: &Gpu) -> Outcome {
         depth_ops: Some(Operations { load: LoadOp::Clear(0.5), store: StoreOp::Discard }),
         ..DepthAttachment::clear(depth.view(), 0.0)
     };
-    let commands = gpu.queue().record(|encoder| {
-        let colors = [cleared(target.view(), [7.0; 4])];
-        record_pass(encoder, &pass_to(&colors, Some(attachment)), &pipeline, |pass| {
-            pass.push_debug_group("long")?;
-            Triangle::cover(RED).at_depth(0.25).draw(pass)?;
-            (1..2000).try_for_each(|_| pass.draw(0..3, 0..1))?;
-            pass.pop_debug_group()
+    let record = || {
+        gpu.queue().record(|encoder| {
+            let colors = [cleared(target.view(), [7.0; 4])];
+            record_pass(encoder, &pass_to(&colors, Some(attachment)), &pipeline, |pass| {
+                pass.push_debug_group("long")?;
+                Triangle::cover(RED).at_depth(0.25).draw(pass)?;
+                (1..2000).try_for_each(|_| pass.draw(0..3, 0..1))?;
+                pass.pop_debug_group()
+            })
         })
-    })?;
-    let replay = commands.into_replay()?;
-    (0..2).try_for_each(|_| {
-        gpu.queue().submit(&replay)?;
+    };
+    let replay = record()?.into_replay()?;
+    [Batch::from(record()?), (&replay).into(), (&replay).into()].into_iter().try_for_each(|batch| {
+        gpu.queue().submit(batch)?;
         shows(&target, |_, _| [2007.0, 0.0, 0.0, 1.0])?;
         same_elements(&depth.read::<f32>()?, &[0.0])
     })

@@ -184,14 +184,7 @@ pub fn depth_test(
     compare: CompareFunction,
     writes: bool,
 ) -> DepthStencilState {
-    let (stencil, bias) = Default::default();
-    DepthStencilState {
-        format,
-        depth_write_enabled: Some(writes),
-        depth_compare: Some(compare),
-        stencil,
-        bias,
-    }
+    DepthStencilState { depth_write_enabled: Some(writes), ..depth_state(format, compare) }
 }
 
 /// A target that adds what is drawn to what it holds.
