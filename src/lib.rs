@@ -54,3 +54,7 @@ struct Integration;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/from-wgpu.md")]
 struct FromWgpu;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/shaders.md")]
+struct Shaders;

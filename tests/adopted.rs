@@ -164,6 +164,7 @@ fn what_cannot_be_shared_is_refused() -> Result<(), Error> {
     assert!(matches!(refusal(8, Usages::MAP_READ), BufferError::SharedMappable { .. }));
     assert!(matches!(refusal(8, Usages::MAP_WRITE), BufferError::SharedMappable { .. }));
     assert!(matches!(refusal(8, Usages::INDIRECT), BufferError::MissingUsage { .. }));
+    assert!(matches!(refusal(0, USUAL), BufferError::SharedEmpty { .. }));
     assert!(matches!(refusal(6, USUAL), BufferError::UnalignedSize { .. }));
     assert!(matches!(refusal(12, USUAL), BufferError::Cast { .. }));
     let usages = BufferUsages::MAP_READ;
@@ -208,7 +209,11 @@ fn each_side_keeps_its_own_errors() -> Result<(), Error> {
 
     let (destroyed, data) = (gpu.buffer::<u32>(1)?, gpu.buffer_from(&[1u32])?);
     gpu.export_buffer(&destroyed)?.destroy();
-    for result in [gpu.queue().write(&destroyed, 0, &[1]), destroyed.read().map(drop)] {
+    let mut long = gpu.encoder();
+    (0..2000).try_for_each(|_| long.clear_buffer(&data))?;
+    long.clear_buffer(&destroyed)?;
+    let submitted = gpu.queue().submit(long.finish()?).map(drop);
+    for result in [submitted, gpu.queue().write(&destroyed, 0, &[1]), destroyed.read().map(drop)] {
         assert!(matches!(result, Err(Error::Device(DeviceError::Backend { .. }))), "{result:?}");
     }
     assert_eq!(errors.load(Relaxed), 0);
@@ -222,5 +227,26 @@ fn each_side_keeps_its_own_errors() -> Result<(), Error> {
     assert!(matches!(Adopted::new(&device, &queue), Err(Error::Device(DeviceError::Lost { .. }))));
     device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
     assert_eq!((errors.load(Relaxed), losses.load(Relaxed)), (1, 1));
+    Ok(())
+}
+
+#[test]
+fn a_mapping_outlives_the_applications_device() -> Result<(), Error> {
+    let app = App::new();
+    let create = |usages| {
+        app.gpu.create_buffer::<u32>(&BufferDescriptor { label: "", len: 1 << 20, usages })
+    };
+    let upload = create(BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC)?;
+    let readback = create(BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
+    upload.slice(1..3).map_write()?.fill(7);
+    let mut encoder = app.gpu.encoder();
+    encoder.copy_buffer(&upload, &readback)?;
+    app.gpu.queue().submit(encoder.finish()?)?;
+
+    let (read, mut written) = (readback.map_read()?, upload.map_write()?);
+    app.device.destroy();
+    app.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+    written.fill(9);
+    assert_eq!(read[..4], [0, 7, 7, 0]);
     Ok(())
 }

@@ -1,31 +1,18 @@
 //! Vulkan commands of a program's own, between the library's, under the validation layer.
 
+#[path = "common/messages.rs"]
+mod messages;
+
 use gpu_dispatch::{
     BufferDescriptor, BufferError, BufferUsages, Device, DeviceError, Error, Options, QueueKind,
     RawVulkan, Result, TextureFormat, ash::vk,
 };
-use parking_lot::Mutex;
+use messages::MESSAGES;
 
 const INCREMENT: &str = "
 @group(0) @binding(0) var<storage, read_write> data: array<u32>;
 @compute @workgroup_size(1)
 fn increment(@builtin(global_invocation_id) id: vec3u) { data[id.x] += 1u; }";
-
-struct Messages(Mutex<Vec<String>>);
-
-static MESSAGES: Messages = Messages(Mutex::new(Vec::new()));
-
-impl log::Log for Messages {
-    fn enabled(&self, _: &log::Metadata) -> bool {
-        true
-    }
-
-    fn log(&self, record: &log::Record) {
-        self.0.lock().push(record.args().to_string());
-    }
-
-    fn flush(&self) {}
-}
 
 fn open(backend: &str) -> Result<Device> {
     let backend = Some(backend.into());
@@ -49,6 +36,7 @@ fn main() -> Result<()> {
         new_resources_are_zeroed_and_kept(&gpu, queue)?;
         depth_can_be_read_afterwards(&gpu, queue)?;
     }
+    the_handles_are_those_of_the_device(&gpu)?;
     what_is_not_the_devices_to_use_is_refused(&gpu)?;
     assert_eq!(*MESSAGES.0.lock(), [""; 0]);
     the_layer_was_listening(&gpu)?;
@@ -118,6 +106,18 @@ fn depth_can_be_read_afterwards(gpu: &Device, queue: QueueKind) -> Result<()> {
     Ok(())
 }
 
+fn the_handles_are_those_of_the_device(gpu: &Device) -> Result<()> {
+    let vulkan = RawVulkan::new(gpu)?;
+    // SAFETY: these only ask the loader, and the instance about its own adapter.
+    let (version, properties) = unsafe {
+        let properties = vulkan.instance().get_physical_device_properties(vulkan.physical_device());
+        (vulkan.entry().try_enumerate_instance_version(), properties)
+    };
+    assert!(version.unwrap() >= Some(vk::API_VERSION_1_1));
+    assert_eq!(properties.device_name_as_c_str().unwrap().to_str().unwrap(), gpu.info().name);
+    Ok(())
+}
+
 fn what_is_not_the_devices_to_use_is_refused(gpu: &Device) -> Result<()> {
     let (vulkan, other) = (RawVulkan::new(gpu)?, open("vulkan")?);
     // SAFETY: there are no commands.
@@ -154,6 +154,6 @@ fn the_layer_was_listening(gpu: &Device) -> Result<()> {
     };
     submission?.wait()?;
     let heard = MESSAGES.0.lock().iter().any(|message| message.contains("WRITE-AFTER-WRITE"));
-    assert!(heard || std::env::var_os("GPU_REQUIRE_VALIDATION").is_none());
+    assert!(heard || std::env::var_os("GPU_REQUIRE_VALIDATION").is_none_or(|it| it != "1"));
     Ok(())
 }

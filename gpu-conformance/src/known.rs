@@ -58,8 +58,10 @@ pub const HARMLESS_MESSAGES: &[&str] = &[
     "WARNING-VkImageSubresourceRange-layerCount-compatibility",
     // An attribute or an output that nothing reads, which both Vulkan and WebGPU allow.
     "OutputNotConsumed",
-    // naga declares `sample_mask` as a scalar, and only wgpu, whose wording this is, can mend that.
+    // naga's SPIR-V for `sample_mask`, and for counting a storage texture's layers. gpu-vulkan mends
+    // both. In gpu-wgpu only wgpu could, whose wording this is.
     "VALIDATION [VUID-SampleMask-SampleMask-04359",
+    "VALIDATION [VUID-StandaloneSpirv-OpImageQuerySizeLod-04659",
     // The lines in which wgpu goes on from a message, which is itself judged.
     "wgpu_hal::vulkan::instance: \t",
 ];

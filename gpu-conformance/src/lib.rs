@@ -30,3 +30,7 @@ pub use settings::Settings;
 
 /// The backends that a program can test.
 pub type Backends = &'static [&'static dyn gpu_core::backend::Backend];
+
+#[cfg(all(doctest, feature = "backends"))]
+#[doc = include_str!("../../docs/conformance.md")]
+struct Manual;

@@ -1,6 +1,6 @@
 //! What a run can be told. The runner hands a copy to each worker.
 
-use clap::{Parser, builder::FalseyValueParser};
+use clap::{Parser, builder::FalseyValueParser, value_parser};
 use serde::{Deserialize, Serialize};
 
 /// How to run the cases.
@@ -25,10 +25,10 @@ pub struct Settings {
     #[arg(long, default_value_t = 0)]
     pub seed: u64,
     /// How many random programs to run, and as many of each other random input
-    #[arg(long, value_name = "COUNT", default_value_t = 320)]
+    #[arg(long, value_name = "COUNT", default_value_t = 320, value_parser = value_parser!(u32).range(1..))]
     pub programs: u32,
     /// How many submissions the soak makes
-    #[arg(long, value_name = "COUNT", default_value_t = 2000)]
+    #[arg(long, value_name = "COUNT", default_value_t = 2000, value_parser = value_parser!(u32).range(1..))]
     pub soak: u32,
     /// Run one case at a time, and add those that need the machine to themselves: they compare times
     /// or fill the device's memory

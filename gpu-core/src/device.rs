@@ -1,15 +1,13 @@
 //! An open GPU.
 
-use std::{
-    fmt,
-    sync::{Arc, OnceLock},
-};
+use std::{fmt, sync::Arc};
 
 use crate::{
     AdapterInfo, Capabilities, DeviceError, Encoder, Limits, Queue, QueueKind, Result,
-    backend::{ComputePipelineObject, driver::Driver},
-    command::IndirectChecker,
+    backend::driver::Driver,
+    command::{IndirectChecker, timestamp_converter},
     error::ensure,
+    pipeline::InternalKernel,
     queue::Queues,
     report::Profilers,
 };
@@ -28,7 +26,7 @@ pub(crate) struct Shared {
     pub capabilities: Capabilities,
     pub queues: Queues,
     pub indirect_checker: IndirectChecker,
-    pub timestamp_converter: OnceLock<Arc<ComputePipelineObject>>,
+    pub timestamp_converter: InternalKernel,
     pub profilers: Profilers,
     pub driver: Arc<Driver>,
 }
@@ -44,7 +42,7 @@ impl Device {
         Self(Arc::new(Shared {
             queues: Queues::new(&driver, &info),
             indirect_checker: IndirectChecker::new(&info.limits, &limits),
-            timestamp_converter: OnceLock::new(),
+            timestamp_converter: timestamp_converter(driver.timestamp_period.into()),
             profilers: Profilers::default(),
             info,
             limits,

@@ -30,6 +30,7 @@ mod types;
 pub use bytemuck::{self, Pod, Zeroable};
 
 pub use adapter::{Adapter, Options, adapters, open};
+pub use backend::ledger::{MemoryKind, MemoryUse};
 pub use command::{
     BindingKey, CommandBuffer, ComputePass, ComputePassDescriptor, DispatchIndirectArgs, Encoder,
     Grid, QUERY_RESOLVE_BUFFER_ALIGNMENT, RenderPass, RenderPassColorAttachment,
@@ -44,7 +45,7 @@ pub use pipeline::{
     VertexState, depth_state, vertex_attributes,
 };
 pub use queue::{Batch, Mapped, MappedMut, Queue, STAGING_LIMIT, Submission, SubmissionFuture};
-pub use report::{MemoryKind, MemoryReport, MemoryUse, Profile, ProfileSpan, Profiler, SpanKind};
+pub use report::{MemoryReport, Profile, ProfileSpan, Profiler, SpanKind};
 pub use resource::{
     AddressMode, BindGroup, BindGroupLayout, Binding, Buffer, BufferDescriptor, BufferSlice,
     COPY_BYTES_PER_ROW_ALIGNMENT, QUERY_SET_MAX_QUERIES, QuerySet, Sampler, SamplerDescriptor,

@@ -1,6 +1,6 @@
 //! What a device allows: numeric limits and optional capabilities.
 
-use crate::{DeviceError, Result, shader::LARGEST_MEASURED_BINDING};
+use crate::{DeviceError, Result};
 
 bitflags::bitflags! {
     /// Things that only some adapters can do.
@@ -50,6 +50,9 @@ impl Capabilities {
 
 /// The group count that every adapter allows on an axis. No launch has more, and guards rely on that.
 pub(crate) const MAX_GROUPS: u32 = 65535;
+
+/// The largest binding whose length a driver is trusted to know.
+pub(crate) const LARGEST_MEASURED_BINDING: u64 = i32::MAX as u64;
 
 /// Declares each limit once: its docs, which direction is worse, WebGPU's default, and the best
 /// value that we offer whatever the driver says.

@@ -9,9 +9,10 @@ use gpu_core::{
 };
 
 use crate::{
-    device::{Owned, Shared},
+    device::Shared,
     error::{failed, from_vulkan},
     memory::{Memory, Placement},
+    owned::Owned,
 };
 
 /// Mappable device memory can be scarce, so it goes to the buffers that gain from it.

@@ -53,6 +53,7 @@ impl Channel {
                 longest: 512,
                 shortest_remainder: 96,
                 reuses_translations: true,
+                sends_early: true,
                 adapter: device.adapter.info.kind,
             },
             device: device.clone(),

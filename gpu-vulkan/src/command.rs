@@ -6,9 +6,7 @@ use ash::vk;
 use gpu_core::backend::{self, CommandList, Piece, Result, Work};
 
 use crate::{
-    descriptors::DescriptorArena,
-    device::{Owned, Shared},
-    error::from_vulkan,
+    descriptors::DescriptorArena, device::Shared, error::from_vulkan, owned::Owned,
     translate::translate,
 };
 

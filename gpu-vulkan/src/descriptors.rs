@@ -5,10 +5,7 @@ use std::sync::Arc;
 use ash::vk::{self, DescriptorType as Type};
 use gpu_core::{BindingType, BufferBindingType, backend::Result};
 
-use crate::{
-    device::{Owned, Shared},
-    error::from_vulkan,
-};
+use crate::{device::Shared, error::from_vulkan, owned::Owned};
 
 /// One element of the data that an update template reads.
 #[derive(Clone, Copy)]

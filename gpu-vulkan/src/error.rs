@@ -1,10 +1,9 @@
 //! Vulkan's failures as the contract's.
 
-use std::fmt::Display;
-
 use ash::vk;
 use gpu_allocator::AllocationError;
 use gpu_core::DeviceError;
+pub use gpu_core::backend::failed;
 
 pub fn from_vulkan(result: vk::Result) -> DeviceError {
     match result {
@@ -24,8 +23,4 @@ pub fn from_allocator(error: AllocationError) -> DeviceError {
         | AllocationError::Internal(_) => DeviceError::OutOfMemory,
         _ => failed(error),
     }
-}
-
-pub fn failed(message: impl Display) -> DeviceError {
-    DeviceError::Backend { message: message.to_string() }
 }

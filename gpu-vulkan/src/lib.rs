@@ -16,12 +16,13 @@ mod features;
 mod format;
 mod instance;
 mod memory;
+mod mend;
+mod owned;
 mod pipeline;
 mod query;
 mod queue;
 mod raw;
 mod render_pipeline;
-mod sample_mask;
 mod sampler;
 mod shader;
 #[cfg(feature = "present")]

@@ -10,7 +10,8 @@ use gpu_core::{
 
 use crate::{
     descriptors::{Descriptor, descriptor_type},
-    device::{Owned, Shared, c_string},
+    device::Shared,
+    owned::{Owned, c_string},
     shader,
 };
 

@@ -8,7 +8,7 @@ use gpu_core::{
     backend::{self, Result},
 };
 
-use crate::device::{Owned, Shared};
+use crate::{device::Shared, owned::Owned};
 
 pub struct QuerySet(pub Owned<vk::QueryPool>);
 

@@ -14,8 +14,9 @@ use smallvec::SmallVec;
 
 use crate::{
     channel::{Channel, Semaphores},
-    device::{Owned, Shared},
+    device::Shared,
     error::from_vulkan,
+    owned::Owned,
 };
 
 pub struct Queue {

@@ -11,9 +11,10 @@ use gpu_core::{
 };
 
 use crate::{
-    device::{Shared, c_string},
+    device::Shared,
     error::failed,
     format::vertex_format,
+    owned::c_string,
     pipeline::{Layout, Pipeline},
     sampler::compare_op,
     shader,

@@ -11,7 +11,7 @@ use gpu_core::{
     backend::{self, Result},
 };
 
-use crate::device::{Owned, Shared};
+use crate::{device::Shared, owned::Owned};
 
 pub struct Sampler(pub Arc<Owned<vk::Sampler>>);
 

@@ -12,11 +12,7 @@ use naga::{
     proc::{BoundsCheckPolicies, BoundsCheckPolicy},
 };
 
-use crate::{
-    adapter::Adapter,
-    device::{Owned, Shared},
-    error::failed,
-};
+use crate::{adapter::Adapter, device::Shared, error::failed, mend::mend, owned::Owned};
 
 /// Compiles `shader` with each slot at its index in descriptor set 0.
 pub fn compile(
@@ -70,11 +66,8 @@ pub fn compile(
     };
     let entry = &shader.module.entry_points[0];
     let entry = spv::PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone() };
-    let mut words =
-        spv::write_vec(&shader.module, &shader.info, &options, Some(&entry)).map_err(failed)?;
-    if entry.shader_stage == naga::ShaderStage::Fragment {
-        words = crate::sample_mask::mend(&words);
-    }
+    let words = spv::write_vec(&shader.module, &shader.info, &options, Some(&entry));
+    let words = mend(&words.map_err(failed)?);
     let info = vk::ShaderModuleCreateInfo::default().code(&words);
     // SAFETY: naga writes valid SPIR-V, with only capabilities that the device has turned on.
     Owned::new(device, unsafe { device.raw.create_shader_module(&info, None) })

@@ -13,8 +13,9 @@ use gpu_core::{
 };
 
 use crate::{
-    device::{Owned, Shared},
+    device::Shared,
     error::{failed, from_vulkan},
+    owned::Owned,
     queue::Queue,
     texture::Texture,
 };

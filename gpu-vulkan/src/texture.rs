@@ -13,10 +13,11 @@ use gpu_core::{
 use parking_lot::Mutex;
 
 use crate::{
-    device::{Owned, Shared},
+    device::Shared,
     error::{failed, from_vulkan},
     format::aspect_flags,
     memory::{Memory, Placement},
+    owned::Owned,
 };
 
 pub struct Texture {

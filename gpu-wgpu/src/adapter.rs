@@ -8,15 +8,11 @@ use gpu_core::{
 };
 use wgpu::Features;
 
-use crate::{
-    Wgpu,
-    device::{Device, Shared},
-    error::with_causes,
-};
+use crate::{Wgpu, device::Device, error::with_causes, shared::Shared};
 
 /// The features that each capability needs.
 const CAPABILITIES: [(Capabilities, Features); 10] = [
-    (Capabilities::SUBGROUPS, Features::SUBGROUP.union(Features::SUBGROUP_BARRIER)),
+    (Capabilities::SUBGROUPS, Features::SUBGROUP),
     (Capabilities::SHADER_F16, Features::SHADER_F16),
     (Capabilities::SHADER_F64, Features::SHADER_F64),
     (Capabilities::SHADER_INT64, Features::SHADER_INT64),

@@ -14,12 +14,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use wgpu::wgc::resource::{Labeled, ParentDevice};
 
-use crate::{
-    adapter::Offer,
-    buffer::Buffer,
-    device::{Device, Shared},
-    texture::Texture,
-};
+use crate::{adapter::Offer, buffer::Buffer, device::Device, shared::Shared, texture::Texture};
 
 /// A [`Device`](gpu_core::Device), which it derefs to, on an application's `wgpu::Device`.
 ///

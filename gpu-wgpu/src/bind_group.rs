@@ -8,12 +8,7 @@ use gpu_core::{
 };
 use smallvec::SmallVec;
 
-use crate::{
-    buffer::Buffer,
-    device::{self, Shared},
-    sampler::Sampler,
-    texture::TextureView,
-};
+use crate::{buffer::Buffer, device, sampler::Sampler, shared::Shared, texture::TextureView};
 
 pub struct BindGroupLayout {
     pub raw: wgpu::BindGroupLayout,

@@ -12,10 +12,7 @@ use gpu_core::{
 use parking_lot::Mutex;
 use wgpu::{BufferUsages, MapMode};
 
-use crate::{
-    device::{Shared, label},
-    error::failed,
-};
+use crate::{device::label, error::failed, shared::Shared};
 
 pub struct Buffer {
     /// wgpu's memory is ours for as long as its view lives.

@@ -1,18 +1,15 @@
 //! wgpu's failures as the contract's.
 
-use std::{error::Error, fmt::Display};
+use std::error::Error;
 
 use gpu_core::DeviceError;
+pub use gpu_core::backend::failed;
 
 pub fn from_wgpu(error: wgpu::Error) -> DeviceError {
     match error {
         wgpu::Error::OutOfMemory { .. } => DeviceError::OutOfMemory,
         _ => failed(error),
     }
-}
-
-pub fn failed(message: impl Display) -> DeviceError {
-    DeviceError::Backend { message: message.to_string() }
 }
 
 /// An error with all its causes.

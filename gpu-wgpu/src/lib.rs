@@ -15,6 +15,7 @@ mod query;
 mod queue;
 mod sampler;
 mod shader;
+mod shared;
 mod stranded;
 #[cfg(feature = "present")]
 mod surface;

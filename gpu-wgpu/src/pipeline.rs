@@ -5,11 +5,7 @@ use gpu_core::backend::{
     downcast,
 };
 
-use crate::{
-    bind_group::BindGroupLayout,
-    device::{Shared, label},
-    shader,
-};
+use crate::{bind_group::BindGroupLayout, device::label, shader, shared::Shared};
 
 /// The layout of each group that is not empty.
 pub type GroupLayouts = Vec<Option<wgpu::BindGroupLayout>>;

@@ -5,7 +5,7 @@ use gpu_core::{
     backend::{self, Result},
 };
 
-use crate::device::{self, Shared};
+use crate::{device, shared::Shared};
 
 pub struct QuerySet(pub wgpu::QuerySet);
 

@@ -14,8 +14,8 @@ use parking_lot::Mutex;
 
 use crate::{
     adapter::kind,
-    device::Shared,
     error::failed,
+    shared::Shared,
     translate::{open_groups, translate},
 };
 
@@ -36,6 +36,8 @@ impl Queue {
             longest: 512,
             shortest_remainder: 256,
             reuses_translations: false,
+            // An application may have destroyed what a later part uses.
+            sends_early: device.adopted.is_none(),
             adapter: kind(&device.raw.adapter_info()),
         };
         let (in_flight, completed) = Default::default();

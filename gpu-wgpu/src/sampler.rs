@@ -5,7 +5,7 @@ use gpu_core::{
     backend::{self, Result},
 };
 
-use crate::device::{Shared, label};
+use crate::{device::label, shared::Shared};
 
 pub struct Sampler(pub wgpu::Sampler);
 

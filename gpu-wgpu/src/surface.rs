@@ -6,9 +6,9 @@ use gpu_core::backend::{self, Result, SurfaceStatus, SurfaceSupport, SwapchainDe
 use wgpu::{CurrentSurfaceTexture as Current, TextureUsages};
 
 use crate::{
-    device::Shared,
     error::{failed, with_causes},
     queue::Queue,
+    shared::Shared,
 };
 
 pub struct Surface {

@@ -8,7 +8,7 @@ use gpu_core::{
     backend::{self, Result, Subresources, TextureDescriptor, TextureShape, TextureViewDescriptor},
 };
 
-use crate::device::{Shared, label};
+use crate::{device::label, shared::Shared};
 
 pub struct Texture {
     pub raw: wgpu::Texture,

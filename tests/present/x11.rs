@@ -1,13 +1,17 @@
+#[path = "../common/messages.rs"]
+mod messages;
+
 use std::{
     io::{BufRead, BufReader},
     process::{Child, Command, Stdio},
     ptr::NonNull,
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use gpu_dispatch::*;
+use messages::MESSAGES;
 use winit::{
     application::ApplicationHandler,
     dpi::PhysicalSize,
@@ -53,7 +57,8 @@ pub fn run() -> Result<()> {
     let mut app = App(None);
     EventLoop::new()?.run_app(&mut app)?;
     app.0.context("the event loop never started")??;
-    let messages = MESSAGES.0.lock().expect("logging does not panic");
+    let mut messages = MESSAGES.0.lock();
+    messages.retain(|message| ["VUID-", "SYNC-"].iter().any(|id| message.contains(id)));
     ensure!(messages.is_empty(), "errors were logged: {messages:#?}");
     Ok(())
 }
@@ -64,26 +69,6 @@ impl Drop for Server {
     fn drop(&mut self) {
         _ = self.0.kill().and_then(|()| self.0.wait());
     }
-}
-
-static MESSAGES: Messages = Messages(Mutex::new(Vec::new()));
-
-/// Keeps what the validation layer says.
-struct Messages(Mutex<Vec<String>>);
-
-impl log::Log for Messages {
-    fn enabled(&self, _: &log::Metadata) -> bool {
-        true
-    }
-
-    fn log(&self, record: &log::Record) {
-        let message = record.args().to_string();
-        if ["VUID-", "SYNC-"].iter().any(|id| message.contains(id)) {
-            self.0.lock().expect("logging does not panic").push(message);
-        }
-    }
-
-    fn flush(&self) {}
 }
 
 struct App(Option<Result<()>>);

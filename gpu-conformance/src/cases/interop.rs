@@ -13,7 +13,7 @@ use crate::wrapper::{Call, Hooks, WrappedDevice};
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: prompt_writes_are_submitted_before_they_return, objects_stay_with_their_device);
     rules!(suite, DeviceError: other_backend);
-    rules!(suite, BufferError: shared_mappable);
+    rules!(suite, BufferError: shared_mappable, shared_empty);
 }
 
 fn prompt_writes_are_submitted_before_they_return(gpu: &Gpu) -> Outcome {
@@ -24,7 +24,7 @@ fn prompt_writes_are_submitted_before_they_return(gpu: &Gpu) -> Outcome {
     }
     impl Hooks for Prompt {
         fn needs(&self, needs: &mut Needs) {
-            needs.prompt_writes = true;
+            needs.sharing = true;
         }
 
         fn before(&self, call: Call) -> backend::Result<()> {
@@ -82,4 +82,11 @@ fn shared_mappable(gpu: &Gpu, rule: &Rule) -> Outcome {
         interop::check_shareable(interop::buffer_object(gpu, &gpu.buffer_for::<u32>(usages, 1)?)?)
     })?;
     says(&error, &["'subject'", "MAP_READ"])
+}
+
+fn shared_empty(gpu: &Gpu, rule: &Rule) -> Outcome {
+    let error = rule.divides([1], [0], |len| {
+        interop::check_shareable(interop::buffer_object(gpu, &gpu.buffer::<u32>(len)?)?)
+    })?;
+    says(&error, &["empty"])
 }

@@ -12,7 +12,9 @@ pub(super) fn register(suite: &mut Suite) {
 }
 
 /// What allocators may hold back, which a leak of 32 bytes for each of a million submissions exceeds.
-const SLACK: usize = 24 * MIB;
+const HOST_SLACK: usize = 24 * MIB;
+/// The pools grow if more submissions of a round are in flight at once, by a few chunks for each.
+const POOL_SLACK: usize = ROUND as usize * MIB / 4;
 
 /// Resources come and go on both queues. After the first tenth, memory stays where it is.
 fn soak(gpu: &Gpu) -> Outcome {
@@ -50,11 +52,15 @@ fn soak(gpu: &Gpu) -> Outcome {
             holds(&count, &[end])
         })?;
         if end >= total / 10 {
-            let host = memory_stats::memory_stats().map_or(0, |it| it.physical_mem);
-            let now = [("host", host), ("buffer", census.counts().bytes as usize)];
-            for ((name, now), (_, warm)) in now.into_iter().zip(*warm.get_or_insert(now)) {
+            let Some(host) = memory_stats::memory_stats() else {
+                return skip("this system does not tell a process's memory");
+            };
+            let buffers = census.counts().bytes as usize;
+            let now = [("host", host.physical_mem, HOST_SLACK), ("buffer", buffers, POOL_SLACK)];
+            for ((name, now, slack), (_, warm, _)) in now.into_iter().zip(*warm.get_or_insert(now))
+            {
                 check!(
-                    now <= warm + SLACK,
+                    now <= warm + slack,
                     "{name} memory grew from {warm} to {now} bytes by submission {end}"
                 );
             }

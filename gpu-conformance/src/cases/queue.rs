@@ -1,6 +1,6 @@
 //! Submitting and waiting, on both queues.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::support::*;
 
@@ -62,9 +62,16 @@ fn wait_has_no_hidden_timeout(gpu: &Gpu) -> Outcome {
     // In short submissions, since some drivers reset a GPU that spends seconds on one.
     (0..13).try_for_each(|_| busy.start(Duration::from_millis(500)).map(drop))?;
     let done = busy.start(Duration::from_millis(500))?;
+    let start = Instant::now();
     done.wait()?;
+    let waited = start.elapsed();
     check!(done.is_done()?, "the wait returned before the work was done");
-    busy.verify()
+    busy.verify()?;
+    if waited < Duration::from_secs(5) {
+        skip(format!("the wait took only {waited:.1?}"))
+    } else {
+        Ok(())
+    }
 }
 
 fn polling_sees_the_end(gpu: &Gpu) -> Outcome {
@@ -168,7 +175,7 @@ fn wrong_device(gpu: &Gpu, rule: &Rule) -> Outcome {
     fn layout(owner: &Gpu) -> Result<BindGroupLayout> {
         owner.create_bind_group_layout("subject", &[entry(0, Storage)])
     }
-    let uses: [(&str, Use); 15] = [
+    let uses: [(&str, Use); _] = [
         ("queue write", |gpu, owner| gpu.queue().write(&buffer(owner)?, 0, &[1])),
         ("encoder write", |gpu, owner| gpu.encoder().write(&buffer(owner)?, 0, &[1])),
         ("clear", |gpu, owner| gpu.encoder().clear_buffer(&buffer(owner)?)),
@@ -205,8 +212,10 @@ fn wrong_device(gpu: &Gpu, rule: &Rule) -> Outcome {
         }),
         ("pipeline", |gpu, owner| {
             let pipeline = compile(owner, NOTHING, None, &[])?;
-            let direct = gpu.encoder().dispatch_workgroups(&pipeline, Binding::NONE, 1);
-            direct.or(gpu.encoder().begin_compute_pass("")?.set_pipeline(&pipeline))
+            gpu.encoder().dispatch_workgroups(&pipeline, Binding::NONE, 1)
+        }),
+        ("pipeline of a pass", |gpu, owner| {
+            gpu.encoder().begin_compute_pass("")?.set_pipeline(&compile(owner, NOTHING, None, &[])?)
         }),
         ("bind group", |gpu, owner| {
             let group = owner.create_bind_group(

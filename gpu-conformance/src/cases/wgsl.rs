@@ -5,7 +5,7 @@ use super::support::*;
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: workgroup_memory_starts_at_zero, variables_start_at_zero_each_time);
     cases!(suite: signed_division, unsigned_division, float_to_integer_saturates);
-    cases!(suite: widening_keeps_the_value, continuing_sees_the_values_of_the_body);
+    cases!(suite: widening_keeps_the_value, an_alias_is_its_type, continuing_sees_the_values_of_the_body);
 }
 
 /// The zeroing must also be over before the shader's own first store.
@@ -123,4 +123,16 @@ fn continuing_sees_the_values_of_the_body(gpu: &Gpu) -> Outcome {
             }
         }";
     same_elements(&output_of(gpu, &gpu.pipeline(&single("", body))?, &[], 4)?, &[10, 11, 12, 13])
+}
+
+fn an_alias_is_its_type(gpu: &Gpu) -> Outcome {
+    let declarations = "alias Pair = array<u32, 2>; alias Word = u32;
+        struct Held { pair: array<u32, 2> }
+        const FIRST = Pair(1, 2);
+        override LENGTH: Word = 3; var<workgroup> tile: array<Word, LENGTH>;
+        fn swapped(pair: array<u32, 2>) -> Pair { return array(pair[1], pair[0]); }";
+    let body = "var held = Held(FIRST); held.pair = swapped(held.pair);
+        tile[2] = u32(modf(f32(held.pair[0])).whole);
+        out[0] = workgroupUniformLoad(&tile[2]); out[1] = held.pair[1];";
+    same_elements(&output_of(gpu, &gpu.pipeline(&single(declarations, body))?, &[], 2)?, &[2, 1])
 }

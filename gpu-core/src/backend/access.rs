@@ -9,7 +9,7 @@ use super::{
 
 /// A command's use of memory.
 #[derive(Clone, Debug)]
-pub struct Access {
+pub(crate) struct Access {
     /// The index of a buffer, or of a texture counting on from the last buffer.
     pub memory: usize,
     /// The bytes of the buffer that it may touch, or the subresources of the texture.
@@ -43,7 +43,7 @@ bitflags::bitflags! {
 
 impl CommandList {
     /// The number of values that [`Access::memory`] can have.
-    pub fn memories(&self) -> usize {
+    pub(crate) fn memories(&self) -> usize {
         self.buffers.len() + self.textures.len()
     }
 
@@ -55,7 +55,7 @@ impl CommandList {
 
     /// Calls `visit` with each range that `command` reads or writes.
     #[inline(always)]
-    pub fn accesses(&self, command: &Command, visit: impl FnMut(Access)) {
+    pub(crate) fn accesses(&self, command: &Command, visit: impl FnMut(Access)) {
         let mut visitor = Visitor { list: self, visit };
         match *command {
             Command::Dispatch(Dispatch { bound, .. }) => {

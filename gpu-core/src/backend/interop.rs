@@ -56,6 +56,7 @@ pub fn check_shareable(buffer: &BufferObject) -> Result<()> {
         !usages.intersects(BufferUsages::MAPPING),
         BufferError::SharedMappable { buffer: buffer.label.clone(), usages }
     );
+    ensure!(buffer.size > 0, BufferError::SharedEmpty { buffer: buffer.label.clone() });
     Ok(())
 }
 

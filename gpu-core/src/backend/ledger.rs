@@ -5,7 +5,7 @@ use std::{collections::hash_map::Entry, sync::Arc};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::{Label, MemoryKind, MemoryUse};
+use crate::Label;
 
 /// The number of objects, and their bytes.
 type Tally = (usize, u64);
@@ -50,4 +50,31 @@ impl Drop for Charge {
             }
         }
     }
+}
+
+/// The objects of one kind that have one label.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryUse {
+    /// What they are.
+    pub kind: MemoryKind,
+    /// Their label, which may be empty.
+    pub label: String,
+    /// How many there are.
+    pub count: usize,
+    /// The size of their contents, without the driver's padding.
+    pub bytes: u64,
+}
+
+/// What holds memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum MemoryKind {
+    /// A [`Buffer`](crate::Buffer).
+    Buffer,
+    /// A [`Texture`](crate::Texture).
+    Texture,
+    /// The library's own staging and scratch memory.
+    Internal,
 }

@@ -87,7 +87,7 @@ impl CommandList {
 
     /// The commands in the units that no barrier can part: each render pass, and each other command.
     #[inline]
-    pub fn units(&self) -> impl Iterator<Item = Range<usize>> {
+    pub(crate) fn units(&self) -> impl Iterator<Item = Range<usize>> {
         let unit = |start: usize| match *self.commands.get(start)? {
             Command::BeginRenderPass(pass) => {
                 Some(self.render_passes[pass as usize].commands.clone())
@@ -216,6 +216,32 @@ pub struct Bound {
     pub groups: Span<BoundGroup>,
     /// As many bytes as the pipeline's layout has.
     pub immediates: Span<u8>,
+}
+
+/// What a command must set anew.
+#[derive(Clone, Copy, Debug)]
+pub struct Changes {
+    /// Its pipeline.
+    pub pipeline: bool,
+    /// Its bindings, or their groups.
+    pub bindings: bool,
+    /// Its immediates, if it has any.
+    pub immediates: bool,
+}
+
+impl CommandList {
+    /// What `new` changes, after a command of the same kind that bound `old`.
+    #[inline]
+    pub fn changes(&self, new: Bound, old: Option<Bound>) -> Changes {
+        let old = old.filter(|old| old.pipeline == new.pipeline);
+        let resources = |bound: Bound| bound.bindings.of(&self.bindings);
+        Changes {
+            pipeline: old.is_none(),
+            bindings: old.is_none_or(|old| resources(old) != resources(new)),
+            immediates: !new.immediates.is_empty()
+                && old.is_none_or(|old| old.immediates != new.immediates),
+        }
+    }
 }
 
 /// A bind group at its place in a pipeline layout.

@@ -33,7 +33,7 @@ mod access;
 mod descriptor;
 pub(crate) mod driver;
 pub mod interop;
-mod ledger;
+pub(crate) mod ledger;
 mod list;
 mod object;
 mod parts;
@@ -99,8 +99,9 @@ pub struct Needs {
     /// Never bind one buffer as both `read` and `read_write` storage in a command: use a variant of
     /// the pipeline in which both are `read_write`.
     pub widening: bool,
-    /// Submit each queue write before it returns, because others submit to the same queue.
-    pub prompt_writes: bool,
+    /// Allow for other code that uses the same device. Submit each queue write before it returns, and
+    /// give the user a copy of mapped memory, since that code could destroy the device under it.
+    pub sharing: bool,
     /// Cut no transfer into pieces smaller than this many bytes, since each piece is a submission.
     pub smallest_piece: usize,
 }
@@ -303,6 +304,11 @@ pub fn downcast<T: Any>(object: &dyn Any) -> &T {
 /// Like [`downcast`], for an object that is lent out alone.
 pub fn downcast_mut<T: Any>(object: &mut dyn Any) -> &mut T {
     object.downcast_mut().expect("the front end passes only a device's own objects")
+}
+
+/// A failure of the API under a backend.
+pub fn failed(message: impl std::fmt::Display) -> DeviceError {
+    DeviceError::Backend { message: message.to_string() }
 }
 
 /// A label with each NUL spelt out, so that all of it survives as a C string.

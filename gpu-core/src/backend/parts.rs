@@ -15,7 +15,7 @@ static TRANSLATORS: Workers = Workers::new("gpu-translate", 4);
 /// Some of a list's commands.
 ///
 /// A piece may start or end inside a render pass that has no resolve and no query. The backend then
-/// ends the pass with its attachments stored, and begins it again with them loaded.
+/// ends the pass and begins it again, with [`ops_within`](super::RenderPass::ops_within) the piece.
 #[derive(Clone)]
 pub struct Piece<'a> {
     /// The list.
@@ -44,6 +44,8 @@ pub struct Cuts {
     pub shortest_remainder: usize,
     /// Whether a list with a translation needs no other, and so is a part by itself.
     pub reuses_translations: bool,
+    /// Whether each part goes as soon as it is ready. If not, a failure to translate has no effect.
+    pub sends_early: bool,
     /// An integrated GPU may draw in tiles, and store and load them all at each cut of a pass.
     pub adapter: AdapterKind,
 }
@@ -80,7 +82,11 @@ impl Cuts {
         if !part.is_empty() || parts.is_empty() {
             parts.push(part);
         }
-        Parts { parts, is_long: untranslated > self.shortest_remainder }
+        Parts {
+            parts,
+            is_long: untranslated > self.shortest_remainder,
+            sends_early: self.sends_early,
+        }
     }
 
     /// The first place from `wanted` at which to cut a list. A replay's passes stay whole, since they
@@ -101,6 +107,7 @@ impl Cuts {
 pub struct Parts<'a> {
     parts: SmallVec<[Part<'a>; 1]>,
     is_long: bool,
+    sends_early: bool,
 }
 
 impl<'a> Parts<'a> {
@@ -126,10 +133,13 @@ impl<'a> Parts<'a> {
             Ok(())
         };
         let (mut parts, send) = (self.iter().enumerate(), || outbox.lock().send_ready());
+        let early =
+            |part| translate(part).and_then(|()| if self.sends_early { send() } else { Ok(()) });
         let result = match self.is_long {
-            true => TRANSLATORS.for_each(parts, |part| translate(part).and_then(|()| send())),
-            false => parts.try_for_each(translate).and_then(|()| send()),
+            true => TRANSLATORS.for_each(parts, early),
+            false => parts.try_for_each(translate),
         };
+        let result = result.and_then(|()| send());
         result.map_err(|error| match outbox.into_inner().sent {
             0 => error,
             _ => DeviceError::Lost { reason: format!("a submission stopped part way: {error}") },
@@ -167,6 +177,7 @@ mod tests {
         longest: 16,
         shortest_remainder: 8,
         reuses_translations: true,
+        sends_early: true,
         adapter: AdapterKind::Discrete,
     };
 

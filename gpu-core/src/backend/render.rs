@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Bound, BufferRange, CommandList, Span};
-use crate::{Color, IndexFormat, Operations};
+use crate::{Color, IndexFormat, LoadOp, Operations, StoreOp};
 
 /// What a render pass draws to. All its views have one image, of one size.
 ///
@@ -113,6 +113,16 @@ pub struct Raster {
     pub blend_constant: Color,
     /// What stencil tests compare with.
     pub stencil_reference: u32,
+}
+
+impl RenderPass {
+    /// What an attachment's `ops` become for a [`Piece`](super::Piece) that has only these `commands`.
+    pub fn ops_within<V>(&self, commands: &Range<usize>, ops: Operations<V>) -> Operations<V> {
+        Operations {
+            load: if commands.start > self.commands.start { LoadOp::Load } else { ops.load },
+            store: if commands.end < self.commands.end { StoreOp::Store } else { ops.store },
+        }
+    }
 }
 
 impl DrawState {

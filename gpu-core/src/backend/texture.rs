@@ -29,7 +29,7 @@ impl TextureShape {
     }
 
     /// The size of a mip level as shaders see it.
-    pub fn level_size(&self, level: u32) -> Extent3d {
+    pub(crate) fn level_size(&self, level: u32) -> Extent3d {
         self.size.mip_level_size(level, self.dimension)
     }
 

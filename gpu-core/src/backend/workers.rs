@@ -1,8 +1,13 @@
 //! Threads that share one call's work.
 
-use std::{sync::OnceLock, thread::available_parallelism};
+use std::{
+    any::Any,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    sync::{Arc, OnceLock},
+    thread::available_parallelism,
+};
 
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 /// A process-wide pool that starts when it is first needed. Starting threads for each call would take
@@ -43,10 +48,7 @@ impl Workers {
                 failure.lock().get_or_insert(error);
             }
         };
-        pool.in_place_scope(|scope| {
-            (0..helpers).for_each(|_| scope.spawn(|_| help()));
-            help();
-        });
+        share(pool, helpers, &help);
         failure.into_inner().map_or(Ok(()), Err)
     }
 
@@ -58,5 +60,122 @@ impl Workers {
                 .thread_name(move |_| name.into())
         };
         self.pool.get_or_init(|| builder().build().ok()).as_ref()
+    }
+}
+
+/// Runs `job` here, and on each of `helpers` threads that is free before this one has finished.
+///
+/// A rayon scope will not do. It waits for threads that other calls have tied up, and on a rayon
+/// thread it runs unrelated jobs meanwhile, which may need a lock that the caller holds.
+fn share(pool: &ThreadPool, helpers: usize, job: &(dyn Fn() + Sync)) {
+    // SAFETY: the job is called only while it is offered, and this function neither returns nor unwinds
+    // until it has withdrawn the offer and those calls have ended.
+    let job = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), Job>(job) };
+    let offer = Withdrawn(Arc::default());
+    offer.0.state.lock().job = Some(job);
+    for _ in 0..helpers {
+        let offer = offer.0.clone();
+        pool.spawn(move || offer.take_up());
+    }
+    job();
+}
+
+type Job = &'static (dyn Fn() + Sync);
+
+#[derive(Default)]
+struct Offer {
+    state: Mutex<OfferState>,
+    ended: Condvar,
+}
+
+#[derive(Default)]
+struct OfferState {
+    job: Option<Job>,
+    running: usize,
+    panic: Option<Box<dyn Any + Send>>,
+}
+
+impl Offer {
+    fn take_up(&self) {
+        let mut state = self.state.lock();
+        let Some(job) = state.job else { return };
+        state.running += 1;
+        drop(state);
+        let panic = catch_unwind(AssertUnwindSafe(job)).err();
+        let mut state = self.state.lock();
+        state.running -= 1;
+        state.panic = state.panic.take().or(panic);
+        self.ended.notify_one();
+    }
+}
+
+/// Withdraws an offer when it is dropped, and passes on a helper's panic.
+struct Withdrawn(Arc<Offer>);
+
+impl Drop for Withdrawn {
+    fn drop(&mut self) {
+        let mut state = self.0.state.lock();
+        state.job = None;
+        self.0.ended.wait_while(&mut state, |state| state.running > 0);
+        if let Some(panic) = state.panic.take().filter(|_| !std::thread::panicking()) {
+            resume_unwind(panic);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        cell::Cell,
+        sync::{
+            Barrier,
+            atomic::{AtomicUsize, Ordering::Relaxed},
+        },
+    };
+
+    use super::*;
+
+    fn pool() -> ThreadPool {
+        ThreadPoolBuilder::new().num_threads(1).build().unwrap()
+    }
+
+    #[test]
+    fn a_call_does_not_wait_for_threads_that_are_tied_up() {
+        let (pool, release, runs) = (pool(), Arc::new(Barrier::new(2)), AtomicUsize::new(0));
+        let tied_up = release.clone();
+        pool.spawn(move || _ = tied_up.wait());
+        share(&pool, 1, &|| _ = runs.fetch_add(1, Relaxed));
+        release.wait();
+        pool.install(|| ());
+        assert_eq!(runs.into_inner(), 1);
+    }
+
+    #[test]
+    fn a_call_waits_for_its_helper_and_runs_no_other_job_of_its_thread() {
+        thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
+        let (callers, helpers, both, done) = (pool(), pool(), Barrier::new(2), AtomicUsize::new(0));
+        callers.scope(|scope| {
+            scope.spawn(|_| assert!(!IS_INSIDE.get()));
+            IS_INSIDE.set(true);
+            share(&helpers, 1, &|| {
+                both.wait();
+                if !IS_INSIDE.get() {
+                    std::thread::sleep(std::time::Duration::from_millis(20));
+                }
+                done.fetch_add(1, Relaxed);
+            });
+            IS_INSIDE.set(false);
+            assert_eq!(done.load(Relaxed), 2);
+        });
+    }
+
+    #[test]
+    #[should_panic = "in the helper"]
+    fn a_helpers_panic_reaches_the_caller() {
+        let (pool, both) = (pool(), Barrier::new(2));
+        share(&pool, 1, &|| {
+            both.wait();
+            assert!(pool.current_thread_index().is_none(), "in the helper");
+        });
     }
 }

@@ -42,9 +42,18 @@ impl BindState {
         self.invalidate();
     }
 
-    /// Notes that the encoder's scope holds given bindings, in place of these groups and immediates.
-    pub fn set_resolved(&mut self) {
+    /// Notes that the encoder's scope holds given bindings in place of these groups, and `immediates`.
+    pub fn set_resolved(&mut self, immediates: &[u8]) {
+        self.write_immediates(0, immediates);
         (self.is_resolved, self.immediates_changed) = (true, false);
+    }
+
+    fn write_immediates(&mut self, start: u32, bytes: &[u8]) {
+        let end = start as usize + bytes.len();
+        self.immediates.resize(self.immediates.len().max(end), 0);
+        self.immediates[start as usize..end].copy_from_slice(bytes);
+        self.set_words |= ImmediateSlots::from_range(start, bytes.len() as u32).unwrap_or_default();
+        self.immediates_changed = true;
     }
 
     #[inline]
@@ -164,12 +173,7 @@ impl Encoder {
             start.is_multiple_of(4) && end.is_multiple_of(4) && end <= limit.into(),
             BindingError::ImmediateRange { start, end, limit }
         );
-        let state = &mut self.bind_state;
-        state.immediates.resize(limit as usize, 0);
-        state.immediates[start as usize..end as usize].copy_from_slice(bytes);
-        state.set_words |=
-            ImmediateSlots::from_range(start, bytes.len() as u32).unwrap_or_default();
-        state.immediates_changed = true;
+        self.bind_state.write_immediates(start, bytes);
         Ok(())
     }
 

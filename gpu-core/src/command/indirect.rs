@@ -1,22 +1,23 @@
-//! The check of indirect arguments on the GPU, and its report.
+//! The check of indirect arguments on the GPU.
 //!
 //! Each indirect command gets a record in the list's scratch memory, and takes its arguments from
 //! there. One dispatch fills the records of all commands whose arguments were last written at the
 //! same point. After each submission the queue reads the records back.
 
-use std::sync::{Arc, OnceLock};
-
 use bytemuck::{Pod, Zeroable};
 
-use super::grid::FoldedGrid;
+use super::{
+    grid::FoldedGrid,
+    verdicts::{RULE_DRAW, RULE_DRAW_INDEXED, RULE_THREADS, RULE_WORKGROUPS, Record, Report},
+};
 use crate::{
-    BufferUsages, CommandError, Device, Encoder, Limits, Result, Skip, SkipReason,
+    BufferUsages, CommandError, Encoder, Limits, Result,
     backend::{
-        Bound, BoundResource, BufferRange, Command, CommandList, ComputePipelineObject, Dispatch,
-        DispatchIndirect, DrawIndirect, Span,
+        Bound, BoundResource, BufferRange, Command, CommandList, Dispatch, DispatchIndirect,
+        DrawIndirect, Span,
     },
     error::ensure,
-    pipeline::compile_internal,
+    pipeline::InternalKernel,
     queue::SMALLEST_CHUNK,
     resource::Region,
 };
@@ -57,37 +58,18 @@ pub(super) enum Rule {
     },
 }
 
-/// See `indirect.wgsl`.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-struct Record {
-    grid: FoldedGrid,
-    arguments: [u32; 5],
-    verdict: u32,
-    source_word: u32,
-    rule: u32,
-    parameters: [u32; 4],
-}
-
-const RULE_WORKGROUPS: u32 = 0;
-const RULE_THREADS: u32 = 1;
-const RULE_DRAW: u32 = 2;
-const RULE_DRAW_INDEXED: u32 = 3;
-
-const TOO_MANY_WORKGROUPS: u32 = 1;
-const GRID_TOO_LARGE: u32 = 2;
-const ELEMENTS_OUT_OF_BOUNDS: u32 = 3;
-const INSTANCES_OUT_OF_BOUNDS: u32 = 4;
-const FIRST_INSTANCE: u32 = 5;
+/// That of `indirect.wgsl`.
 const WORKGROUP_SIZE: usize = 64;
 
 /// One check reads from at most this much of a buffer, which any adapter can bind.
 const WINDOW: u64 = 64 << 20;
 
 pub(crate) struct IndirectChecker {
-    pipeline: OnceLock<Arc<ComputePipelineObject>>,
+    kernel: InternalKernel,
     /// Bytes from one record to the next: a multiple of both offset alignments.
     stride: u64,
+    /// The same, counted in records.
+    spacing: usize,
     group_limit: u32,
 }
 
@@ -96,87 +78,13 @@ impl IndirectChecker {
         let alignment = adapter
             .min_uniform_buffer_offset_alignment
             .max(adapter.min_storage_buffer_offset_alignment);
-        Self {
-            pipeline: OnceLock::new(),
-            stride: u64::from(alignment).max(size_of::<Record>() as u64),
-            group_limit: device.max_compute_workgroups_per_dimension,
-        }
-    }
-
-    fn pipeline(&self, device: &Device) -> Result<&Arc<ComputePipelineObject>> {
-        if let Some(pipeline) = self.pipeline.get() {
-            return Ok(pipeline);
-        }
-        let overrides =
-            [("GROUP_LIMIT", self.group_limit.into()), ("SPACING", self.spacing() as f64)];
-        let pipeline =
-            compile_internal(device, "indirect check", include_str!("indirect.wgsl"), &overrides)?;
-        Ok(self.pipeline.get_or_init(|| pipeline))
-    }
-
-    fn spacing(&self) -> usize {
-        self.stride as usize / size_of::<Record>()
-    }
-}
-
-/// Where a list's records are, and whose they are.
-#[derive(Clone)]
-pub(crate) struct Report {
-    pub regions: Vec<BufferRange>,
-    /// For each record in `regions`, its command's place among the indirect ones, and its pipeline.
-    origins: Vec<(usize, u32)>,
-    stride: usize,
-    group_limit: u32,
-}
-
-impl Report {
-    /// The skipped commands, given the bytes of each region after a run.
-    pub fn skips<'a>(
-        &self,
-        list: &CommandList,
-        regions: impl Iterator<Item = &'a [u8]>,
-    ) -> Vec<Skip> {
-        let records = regions.flat_map(|bytes| bytes.chunks(self.stride));
-        let skip = |(bytes, &(index, pipeline)): (&[u8], _)| {
-            let record: Record = bytemuck::pod_read_unaligned(&bytes[..size_of::<Record>()]);
-            let groups @ [first, count, limit] = record.grid.groups;
-            let reason = match (record.verdict, record.rule) {
-                (TOO_MANY_WORKGROUPS, _) => {
-                    SkipReason::TooManyWorkgroups { groups, limit: self.group_limit }
-                }
-                (GRID_TOO_LARGE, _) => SkipReason::GridTooLarge { groups },
-                (ELEMENTS_OUT_OF_BOUNDS, RULE_DRAW) => {
-                    SkipReason::VerticesOutOfBounds { first, count, limit }
-                }
-                (ELEMENTS_OUT_OF_BOUNDS, _) => {
-                    SkipReason::IndicesOutOfBounds { first, count, limit }
-                }
-                (INSTANCES_OUT_OF_BOUNDS, _) => {
-                    SkipReason::InstancesOutOfBounds { first, count, limit }
-                }
-                (FIRST_INSTANCE, _) => SkipReason::FirstInstance { first },
-                _ => return None,
-            };
-            let pipeline = match record.rule {
-                RULE_WORKGROUPS | RULE_THREADS => {
-                    list.compute_pipelines[pipeline as usize].label.clone()
-                }
-                _ => list.render_pipelines[pipeline as usize].label.clone(),
-            };
-            Some(Skip { encoder: list.label.clone(), index, pipeline, reason })
-        };
-        let mut skips: Vec<_> = records.zip(&self.origins).filter_map(skip).collect();
-        skips.sort_by_key(|skip| skip.index);
-        skips
-    }
-
-    fn add_region(&mut self, region: BufferRange) {
-        match self.regions.last_mut() {
-            Some(last) if last.buffer == region.buffer && last.bytes().end == region.offset => {
-                last.size += region.size;
-            }
-            _ => self.regions.push(region),
-        }
+        let stride = u64::from(alignment).max(size_of::<Record>() as u64);
+        let group_limit = device.max_compute_workgroups_per_dimension;
+        let spacing = stride as usize / size_of::<Record>();
+        let overrides = [("GROUP_LIMIT", group_limit.into()), ("SPACING", spacing as f64)];
+        let kernel =
+            InternalKernel::new("indirect check", include_str!("indirect.wgsl"), overrides);
+        Self { kernel, stride, spacing, group_limit }
     }
 }
 
@@ -300,13 +208,13 @@ impl Encoder {
             };
             let source_word = ((check.source.offset - start) / 4) as u32;
             records.push(Record { source_word, rule, parameters, ..Record::default() });
-            records.extend(std::iter::repeat_n(Record::default(), checker.spacing() - 1));
+            records.extend(std::iter::repeat_n(Record::default(), checker.spacing - 1));
         }
         let bytes = bytemuck::cast_slice(records);
         let stored = self.scratch.store(device, &mut self.recorder, bytes, checker.stride)?;
         report.add_region(stored);
 
-        let pipeline = self.recorder.compute_pipeline(checker.pipeline(device)?);
+        let pipeline = self.recorder.compute_pipeline(checker.kernel.object(device)?);
         let list = &mut self.recorder.list;
         for (index, record) in batch.clone().zip(stored.bytes().step_by(checker.stride as usize)) {
             let field = |offset: usize, size| BufferRange {

@@ -1,5 +1,5 @@
 // Checks the arguments of indirect commands, one for each invocation, and writes the arguments that
-// the GPU really uses. indirect.rs has the same record and the same constants.
+// the GPU really uses. verdicts.rs has the same record and the same constants.
 
 struct Record {
     // Written here. The first two are the uniform of a folded grid. For a draw that is skipped, the

@@ -22,6 +22,7 @@ mod texels;
 mod timed;
 mod transfer;
 mod variant;
+mod verdicts;
 
 pub use attachment::{
     RenderPassColorAttachment, RenderPassDepthStencilAttachment, RenderPassDescriptor,
@@ -32,6 +33,7 @@ pub use given::BindingKey;
 pub use grid::Grid;
 pub use indirect::DispatchIndirectArgs;
 pub(crate) use indirect::IndirectChecker;
+pub(crate) use query::timestamp_converter;
 pub use query::{QUERY_RESOLVE_BUFFER_ALIGNMENT, TimestampWrites};
 pub(crate) use recorder::{Recorder, Recording};
 pub use render_pass::RenderPass;

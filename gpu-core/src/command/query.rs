@@ -3,19 +3,16 @@
 //! Each set has a buffer of results, and a list copies there the queries that it has written. So a
 //! query that was never written is never resolved, and sets are ordered and read as buffers are.
 
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
 use bytemuck::Pod;
 use rustc_hash::FxHashSet;
 
 use crate::{
-    BufferSlice, BufferUsages, Device, Encoder, QueryError, QuerySet, QueryType, RenderPass,
-    Result,
-    backend::{
-        Bound, BoundResource, BufferRange, Command, ComputePipelineObject, Dispatch, Query, Span,
-    },
+    BufferSlice, BufferUsages, Encoder, QueryError, QuerySet, QueryType, RenderPass, Result,
+    backend::{Bound, BoundResource, BufferRange, Command, Dispatch, Query, Span},
     error::ensure,
-    pipeline::compile_internal,
+    pipeline::InternalKernel,
     resource::Region,
 };
 
@@ -131,7 +128,8 @@ impl Encoder {
 
             let set = self.recorder.list.query_sets[first.set as usize].clone();
             if set.ty == QueryType::Timestamp {
-                let pipeline = self.recorder.compute_pipeline(converter(device)?);
+                let pipeline =
+                    self.recorder.compute_pipeline(device.0.timestamp_converter.object(device)?);
                 conversions.push(convert(&mut self.recorder.list.bindings, pipeline, values));
             }
             let results =
@@ -148,16 +146,10 @@ impl Encoder {
 }
 
 /// The kernel that turns ticks into nanoseconds.
-fn converter(device: &Device) -> Result<&Arc<ComputePipelineObject>> {
-    let cached = &device.0.timestamp_converter;
-    if let Some(pipeline) = cached.get() {
-        return Ok(pipeline);
-    }
-    let period = f64::from(device.driver().timestamp_period);
+pub(crate) fn timestamp_converter(period: f64) -> InternalKernel {
     let overrides =
         [("WHOLE", period.trunc()), ("FRACTION", (period.fract() * 2f64.powi(32)).trunc())];
-    let pipeline = compile_internal(device, "nanoseconds", include_str!("query.wgsl"), &overrides)?;
-    Ok(cached.get_or_init(|| pipeline))
+    InternalKernel::new("nanoseconds", include_str!("query.wgsl"), overrides)
 }
 
 fn convert(bindings: &mut Vec<BoundResource>, pipeline: u32, values: BufferRange) -> Command {

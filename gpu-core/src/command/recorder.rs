@@ -6,8 +6,8 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{
-    indirect::Report,
     plan::{Usage, plan_barriers},
+    verdicts::Report,
 };
 use crate::{
     backend::{
@@ -15,7 +15,7 @@ use crate::{
         ComputePipelineObject, History, Needs, Pitch, QuerySetObject, SamplerObject, Stages,
         TextureObject, TextureRegion, TextureViewObject,
     },
-    queue::Lease,
+    queue::{Lease, Pool},
     resource::{Region, Texels},
 };
 
@@ -168,7 +168,7 @@ impl Recorder {
             indices: self.indices,
             usages,
             report: None,
-            _leases: leases,
+            leases,
             _original: None,
         }
     }
@@ -184,7 +184,7 @@ pub(crate) struct Recording {
     usages: Vec<Usage>,
     /// Where the verdicts on its indirect commands will be.
     pub report: Option<Report>,
-    _leases: Vec<Lease>,
+    leases: Vec<Lease>,
     /// What it is a copy of, which holds the leases.
     _original: Option<Arc<Recording>>,
 }
@@ -219,6 +219,10 @@ impl Recording {
     /// The history of all that the commands touch, and whether they write it.
     pub fn uses(&self) -> impl Iterator<Item = (&History, bool)> {
         touched(self.list.histories(), &self.usages)
+    }
+
+    pub fn leases_from(&self, pool: &Arc<Pool>) -> bool {
+        self.leases.iter().any(|lease| lease.is_from(pool))
     }
 
     pub fn work(&self) -> backend::Work<'_> {

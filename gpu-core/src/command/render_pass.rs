@@ -171,7 +171,8 @@ impl RenderPass<'_> {
     }
 
     /// Gives the pipeline that is set all its bindings and immediates, by name or by number, as
-    /// [`Encoder::dispatch_threads`] does. They hold until another pipeline or a bind group is set.
+    /// [`Encoder::dispatch_threads`] does. The bindings hold until another pipeline or a bind group
+    /// is set, and the immediates stay set as any others do.
     pub fn set_bindings(&mut self, bindings: &[(impl BindingKey, Binding)]) -> Result<()> {
         let encoder = &mut *self.pass.encoder;
         encoder.ready()?;
@@ -187,7 +188,11 @@ impl RenderPass<'_> {
         // What would need widening is a conflict in a render pass.
         encoder.scope.widened.clear();
         match result {
-            Ok(()) => encoder.bind_state.set_resolved(),
+            Ok(()) => {
+                let immediates =
+                    encoder.scope.bound.immediates.of(&encoder.recorder.list.immediates);
+                encoder.bind_state.set_resolved(immediates)
+            }
             Err(_) => (encoder.scope.bound, encoder.scope.fits_layout) = earlier,
         }
         result

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crate::{
     Encoder, Result,
     backend::{Bound, BoundResource, BufferRange, Span},
+    limits::LARGEST_MEASURED_BINDING,
     pipeline::{Program, Variant},
-    shader::LARGEST_MEASURED_BINDING,
 };
 
 impl Encoder {

@@ -38,6 +38,8 @@ pub enum BufferError {
          could unmap it under the other; share a copy"
     )]
     SharedMappable { buffer: Label, usages: BufferUsages },
+    #[error("buffer {buffer} is empty, so it cannot be shared")]
+    SharedEmpty { buffer: Label },
     #[error("the memory of buffer {buffer} is not aligned for {element}; map it as bytes")]
     MappingAlignment { buffer: Label, element: &'static str },
 }

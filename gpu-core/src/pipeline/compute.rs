@@ -1,6 +1,6 @@
 //! Compute pipelines, and the variants that some dispatches need.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use naga::ShaderStage;
 
@@ -229,16 +229,35 @@ fn compile(
     })
 }
 
-/// Compiles one of this crate's own kernels, which the user's limits do not bind.
-pub(crate) fn compile_internal(
-    device: &Device,
-    label: &str,
-    wgsl: &str,
-    overrides: &[(&str, f64)],
-) -> Result<Arc<ComputePipelineObject>> {
-    let module = device.create_shader_module(label, wgsl)?;
-    let entry_point = EntryPoint::new(label, &module.inner, ShaderStage::Compute, None, overrides)?;
-    let slots: Vec<_> = entry_point.reflect()?.variables.iter().map(|it| it.slot).collect();
-    let layout = Layout::automatic(device, &entry_point.pipeline, &slots, 0)?;
-    compile(device, &layout.label, &layout, &slots, &entry_point.lower(&Rewrites::default(), true)?)
+/// One of this crate's own kernels, which the user's limits do not bind.
+pub(crate) struct InternalKernel {
+    label: &'static str,
+    wgsl: &'static str,
+    overrides: [(&'static str, f64); 2],
+    compiled: OnceLock<Arc<ComputePipelineObject>>,
+}
+
+impl InternalKernel {
+    pub fn new(
+        label: &'static str,
+        wgsl: &'static str,
+        overrides: [(&'static str, f64); 2],
+    ) -> Self {
+        Self { label, wgsl, overrides, compiled: OnceLock::new() }
+    }
+
+    /// Compiles it when it is first needed.
+    pub fn object(&self, device: &Device) -> Result<&Arc<ComputePipelineObject>> {
+        if let Some(object) = self.compiled.get() {
+            return Ok(object);
+        }
+        let module = device.create_shader_module(self.label, self.wgsl)?.inner;
+        let entry_point =
+            EntryPoint::new(self.label, &module, ShaderStage::Compute, None, &self.overrides)?;
+        let slots: Vec<_> = entry_point.reflect()?.variables.iter().map(|it| it.slot).collect();
+        let layout = Layout::automatic(device, &entry_point.pipeline, &slots, 0)?;
+        let shader = entry_point.lower(&Rewrites::default(), true)?;
+        let object = compile(device, &layout.label, &layout, &slots, &shader)?;
+        Ok(self.compiled.get_or_init(|| object))
+    }
 }

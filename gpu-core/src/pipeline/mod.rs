@@ -11,7 +11,7 @@ mod variant;
 mod vertex;
 
 pub use compute::{ComputePipeline, ComputePipelineDescriptor};
-pub(crate) use compute::{Kernel, compile_internal};
+pub(crate) use compute::{InternalKernel, Kernel};
 pub(crate) use interface::{ExpectedGroup, Interface};
 pub(crate) use layout::Layout;
 pub use layout::{PipelineLayout, PipelineLayoutDescriptor};

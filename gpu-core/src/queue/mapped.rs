@@ -2,7 +2,6 @@
 
 use std::{
     fmt,
-    marker::PhantomData,
     ops::{Deref, DerefMut, Range},
     sync::{Arc, atomic::Ordering},
 };
@@ -13,20 +12,25 @@ use super::{Queues, order::Point};
 use crate::{
     Buffer, BufferError, BufferSlice, BufferUsages, Device, Result,
     backend::{BufferObject, driver::Mapping},
-    error::ensure,
 };
 
 /// The elements of a `MAP_READ` buffer. Until this is dropped, a write, a submission or another
 /// mapping that uses the buffer is an error.
-pub struct Mapped<T> {
-    memory: Reserved,
+pub struct Mapped<T: Pod> {
+    elements: Elements<T>,
     bytes: Range<usize>,
-    marker: PhantomData<fn() -> T>,
-    _device: Device,
+    reservation: Reservation,
+    device: Device,
+}
+
+enum Elements<T> {
+    Lent(Mapping),
+    /// See [`Needs::sharing`](crate::backend::Needs::sharing).
+    Copied(Vec<T>),
 }
 
 /// The elements of a `MAP_WRITE` buffer, as [`Mapped`] but writable. Reading them may be slow.
-pub struct MappedMut<T>(Mapped<T>);
+pub struct MappedMut<T: Pod>(Mapped<T>);
 
 impl<T: Pod> Buffer<T> {
     /// See [`BufferSlice::map_read`].
@@ -55,15 +59,19 @@ impl<T: Pod> BufferSlice<'_, T> {
     fn map(&self, usage: BufferUsages) -> Result<Mapped<T>> {
         let (region, device) = (self.region(), &self.buffer.device);
         region.check(device, usage)?;
-        let (memory, bytes) = (device.0.queues.map(region.buffer)?, region.indices());
-        ensure!(
-            bytemuck::try_cast_slice::<u8, T>(&memory.bytes()[bytes.clone()]).is_ok(),
-            BufferError::MappingAlignment {
-                buffer: region.label(),
-                element: std::any::type_name::<T>()
-            }
-        );
-        Ok(Mapped { memory, bytes, marker: PhantomData, _device: device.clone() })
+        let (Reserved { mapping, reservation }, bytes) =
+            (device.0.queues.map(region.buffer)?, region.indices());
+        let Ok(lent) = bytemuck::try_cast_slice::<u8, T>(&mapping.bytes()[bytes.clone()]) else {
+            // The mapping must end first.
+            drop(mapping);
+            let (buffer, element) = (region.label(), std::any::type_name::<T>());
+            return Err(BufferError::MappingAlignment { buffer, element }.into());
+        };
+        let elements = match device.driver().needs.sharing {
+            true => Elements::Copied(lent.to_vec()),
+            false => Elements::Lent(mapping),
+        };
+        Ok(Mapped { elements, bytes, reservation, device: device.clone() })
     }
 }
 
@@ -71,7 +79,10 @@ impl<T: Pod> Deref for Mapped<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        bytemuck::cast_slice(&self.memory.bytes()[self.bytes.clone()])
+        match &self.elements {
+            Elements::Lent(mapping) => bytemuck::cast_slice(&mapping.bytes()[self.bytes.clone()]),
+            Elements::Copied(elements) => elements,
+        }
     }
 }
 
@@ -85,17 +96,34 @@ impl<T: Pod> Deref for MappedMut<T> {
 
 impl<T: Pod> DerefMut for MappedMut<T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        bytemuck::cast_slice_mut(&mut self.0.memory.mapping.bytes_mut()[self.0.bytes.clone()])
+        match &mut self.0.elements {
+            Elements::Lent(mapping) => {
+                bytemuck::cast_slice_mut(&mut mapping.bytes_mut()[self.0.bytes.clone()])
+            }
+            Elements::Copied(elements) => elements,
+        }
     }
 }
 
-impl<T> fmt::Debug for Mapped<T> {
+impl<T: Pod> Drop for MappedMut<T> {
+    fn drop(&mut self) {
+        let Mapped { elements, bytes, reservation, device } = &self.0;
+        // This fails only on a lost device, which the next call reports.
+        if let Elements::Copied(elements) = elements
+            && let Ok(mut mapping) = device.driver().map(&reservation.0)
+        {
+            mapping.bytes_mut()[bytes.clone()].copy_from_slice(bytemuck::cast_slice(elements));
+        }
+    }
+}
+
+impl<T: Pod> fmt::Debug for Mapped<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "bytes {:?} of buffer {}", self.bytes, self.memory.reservation.0.label)
+        write!(f, "bytes {:?} of buffer {}", self.bytes, self.reservation.0.label)
     }
 }
 
-impl<T> fmt::Debug for MappedMut<T> {
+impl<T: Pod> fmt::Debug for MappedMut<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }

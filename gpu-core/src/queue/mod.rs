@@ -16,7 +16,7 @@ use bytemuck::Pod;
 use smallvec::SmallVec;
 
 pub use mapped::{Mapped, MappedMut};
-pub(crate) use pool::{LARGEST_CHUNK, Lease, SMALLEST_CHUNK};
+pub(crate) use pool::{LARGEST_CHUNK, Lease, Pool, SMALLEST_CHUNK};
 pub(crate) use queues::Queues;
 pub use queues::STAGING_LIMIT;
 pub use submission::{Submission, SubmissionFuture};

@@ -14,7 +14,7 @@ pub(crate) const SMALLEST_CHUNK: u64 = 64 << 10;
 pub(crate) const LARGEST_CHUNK: u64 = 4 << 20;
 
 /// Buffers whose sizes are powers of two.
-pub(super) struct Pool {
+pub(crate) struct Pool {
     label: Label,
     usages: BufferUsages,
     /// The most bytes that it keeps, leased or free, and that [`try_lease`](Self::try_lease) reaches.
@@ -109,6 +109,10 @@ pub(crate) struct Lease {
 impl Lease {
     pub fn buffer(&self) -> &Arc<BufferObject> {
         &self.buffer
+    }
+
+    pub fn is_from(&self, pool: &Arc<Pool>) -> bool {
+        Arc::ptr_eq(&self.pool, pool)
     }
 }
 

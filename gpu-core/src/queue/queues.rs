@@ -173,20 +173,25 @@ impl Queues {
     }
 
     /// Leases staging memory, waiting for earlier transfers to give some back if need be.
-    pub(super) fn lease_staging(&self, pool: &Arc<Pool>, size: u64) -> Result<Lease> {
+    pub(super) fn lease_staging(
+        &self,
+        pool: &Arc<Pool>,
+        queue: QueueKind,
+        size: u64,
+    ) -> Result<Lease> {
         loop {
             if let Some(lease) = self.allocate(|| pool.try_lease(&self.driver, size))? {
                 return Ok(lease);
             }
             let mut schedule = self.schedule.lock();
             schedule.flush()?;
-            let oldest = schedule.oldest();
+            let oldest = schedule.oldest_holder(pool, queue);
             drop(schedule);
-            if oldest == Point::default() {
-                // Other threads hold it all, and are copying.
-                std::thread::yield_now();
+            match oldest {
+                Some(oldest) => self.wait(oldest, None)?,
+                // Other threads hold it all, for copies or for reads.
+                None => std::thread::sleep(SPIN),
             }
-            self.wait(oldest, None)?;
             retire(self.schedule.lock())?;
         }
     }

@@ -23,7 +23,7 @@ pub(super) type Recordings = SmallVec<[Arc<Recording>; 2]>;
 /// A submission, with all that it keeps alive.
 pub(super) struct InFlight {
     value: u64,
-    _recordings: Recordings,
+    recordings: Recordings,
     /// For each list with indirect commands, this run's copy of its records.
     readbacks: Vec<(Arc<Recording>, Vec<Lease>)>,
 }
@@ -107,7 +107,7 @@ impl Schedule {
 
         self.order.commit(queue, point, uses(&recordings));
         self.pending.sealed.clear();
-        let submission = InFlight { value: point[queue], _recordings: recordings, readbacks };
+        let submission = InFlight { value: point[queue], recordings, readbacks };
         self.in_flight[queue as usize].push_back(submission);
         Ok(point)
     }
@@ -130,7 +130,7 @@ impl Schedule {
         let kept = Arc::new(holder.finish(self.driver.needs, Vec::new()));
         let submission = InFlight {
             value: point[queue],
-            _recordings: [kept].into_iter().collect(),
+            recordings: [kept].into_iter().collect(),
             readbacks: Vec::new(),
         };
         self.in_flight[queue as usize].push_back(submission);
@@ -187,9 +187,13 @@ impl Schedule {
         taken
     }
 
-    /// The oldest submission of each queue, where it has one.
-    pub fn oldest(&self) -> Point {
-        Point::new(|queue| self.in_flight[queue as usize].front().map_or(0, |it| it.value))
+    /// The oldest submission that holds memory of `pool`: on `first` if that has one.
+    pub fn oldest_holder(&self, pool: &Arc<Pool>, first: QueueKind) -> Option<Point> {
+        [first, first.other()].into_iter().find_map(|queue| {
+            let holds = |it: &&InFlight| it.recordings.iter().any(|list| list.leases_from(pool));
+            let value = self.in_flight[queue as usize].iter().find(holds)?.value;
+            Some(Point::new(|it| if it == queue { value } else { 0 }))
+        })
     }
 }
 

@@ -106,7 +106,7 @@ impl Queues {
             upload.check_unmapped().map(|()| schedule)
         };
         let needs = self.driver.needs;
-        if len <= DIRECT_LIMIT && !needs.prompt_writes {
+        if len <= DIRECT_LIMIT && !needs.sharing {
             let mut schedule = locked()?;
             if let Upload::Bytes(region, bytes) = upload
                 && self.write_directly(region, bytes)?
@@ -120,10 +120,10 @@ impl Queues {
                 return Ok(());
             }
         }
-        let lease = self.lease_staging(&self.uploads, len as u64)?;
+        let lease = self.lease_staging(&self.uploads, queue, len as u64)?;
         let mut chunk = Chunk::new(self.driver.map(lease.buffer())?, lease);
         chunk.append(upload);
-        if needs.prompt_writes {
+        if needs.sharing {
             let (mut recorder, lease) = (Recorder::default(), chunk.close());
             upload.record(&mut recorder, &lease, 0);
             let copy = Arc::new(recorder.finish(needs, vec![lease]));
@@ -206,7 +206,8 @@ impl Queues {
         record: impl FnOnce(&mut Recorder, Leaser) -> Result<Download>,
     ) -> Result<()> {
         let mut recorder = Recorder::default();
-        let download = record(&mut recorder, &|size| self.lease_staging(&self.downloads, size))?;
+        let download =
+            record(&mut recorder, &|size| self.lease_staging(&self.downloads, queue, size))?;
         self.wait(self.submit_own(queue, recorder)?, None)?;
         self.finish_download(&download, out).map(drop)
     }

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, fmt};
 
 use super::cell;
-use crate::Device;
+use crate::{Device, MemoryUse};
 
 /// The memory that a device holds. It prints as a table.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,33 +11,6 @@ use crate::Device;
 pub struct MemoryReport {
     /// One for each kind and label, the largest first.
     pub uses: Vec<MemoryUse>,
-}
-
-/// The objects of one kind that have one label.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct MemoryUse {
-    /// What they are.
-    pub kind: MemoryKind,
-    /// Their label, which may be empty.
-    pub label: String,
-    /// How many there are.
-    pub count: usize,
-    /// The size of their contents, without the driver's padding.
-    pub bytes: u64,
-}
-
-/// What holds memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
-pub enum MemoryKind {
-    /// A [`Buffer`](crate::Buffer).
-    Buffer,
-    /// A [`Texture`](crate::Texture).
-    Texture,
-    /// The library's own staging and scratch memory.
-    Internal,
 }
 
 impl Device {

@@ -4,7 +4,7 @@ mod memory;
 mod profile;
 mod profiler;
 
-pub use memory::{MemoryKind, MemoryReport, MemoryUse};
+pub use memory::MemoryReport;
 pub use profile::{Profile, ProfileSpan, SpanKind};
 pub use profiler::Profiler;
 pub(crate) use profiler::Profilers;

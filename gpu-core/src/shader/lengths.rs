@@ -9,9 +9,6 @@ use naga::{
 use super::rewrite::{Builder, Edit, Value, rewrite};
 use crate::backend::Slot;
 
-/// The largest binding whose length a driver is trusted to know.
-pub(crate) const LARGEST_MEASURED_BINDING: u64 = i32::MAX as u64;
-
 /// Makes `arrayLength` go by a uniform at `binding`, which has a `vec4u` for each of `slots` that
 /// starts with its size in bytes.
 pub(super) fn supply_lengths(module: &mut Module, binding: ResourceBinding, slots: &[Slot]) {

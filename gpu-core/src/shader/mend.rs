@@ -9,12 +9,14 @@ use naga::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
+    aliases::merge_aliases,
     operands::{defined, expression_operands, functions, types_of, used_in_continuing},
     rewrite::{Builder, Edit, Value, rewrite},
 };
 
 /// Mends a valid module that has one entry point.
 pub(super) fn mend(module: &mut Module) {
+    merge_aliases(module);
     let resolved: Vec<_> = functions(module).map(|it| types_of(module, it)).collect();
     let Module { functions, entry_points, types, .. } = module;
     let entry = &mut entry_points[0].function;

@@ -1,5 +1,6 @@
 //! From WGSL to one guarded entry point.
 
+mod aliases;
 mod depth_range;
 mod entry_point;
 mod fold;
@@ -19,11 +20,11 @@ mod source;
 mod spirv;
 mod stage_io;
 mod structure;
+mod tokens;
 
 pub(crate) use entry_point::{EntryPoint, Rewrites};
 pub(crate) use guard::skip_stray_writes;
 pub use guard::{Guard, GuardKind};
-pub(crate) use lengths::LARGEST_MEASURED_BINDING;
 pub(crate) use module::Module;
 pub use module::ShaderModule;
 pub(crate) use reflect::{Reflection, Variable};

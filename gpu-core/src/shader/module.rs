@@ -59,7 +59,7 @@ const NAGA_BASELINE: Naga = Naga::IMMEDIATES
     .union(Naga::LINEAR_INTERPOLATION);
 
 const NAGA_CAPABILITIES: [(Capabilities, Naga); 6] = [
-    (Capabilities::SUBGROUPS, Naga::SUBGROUP.union(Naga::SUBGROUP_BARRIER)),
+    (Capabilities::SUBGROUPS, Naga::SUBGROUP),
     (Capabilities::SHADER_F16, Naga::SHADER_FLOAT16),
     (Capabilities::SHADER_F64, Naga::FLOAT64),
     (Capabilities::SHADER_INT64, Naga::SHADER_INT64),

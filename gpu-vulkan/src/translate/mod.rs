@@ -7,7 +7,7 @@ mod query;
 mod render;
 mod transfer;
 
-use std::{any::Any, sync::Arc};
+use std::{any::Any, ops::Range, sync::Arc};
 
 use ash::{
     ext::debug_utils::Device as DebugUtils,
@@ -22,7 +22,8 @@ use smallvec::SmallVec;
 use crate::{
     buffer::Buffer,
     descriptors::{Descriptor, DescriptorArena},
-    device::{Shared, c_string},
+    device::Shared,
+    owned::c_string,
     pipeline::{Layout, Pipeline},
     sampler::Sampler,
     texture::TextureView,
@@ -39,6 +40,7 @@ pub fn translate(
     let mut translator = Translator {
         device,
         list,
+        piece: range.clone(),
         commands,
         sets,
         bound: None,
@@ -71,6 +73,8 @@ pub fn translate(
 struct Translator<'a> {
     device: &'a Arc<Shared>,
     list: &'a CommandList,
+    /// The indices of the commands to translate.
+    piece: Range<usize>,
     commands: vk::CommandBuffer,
     sets: &'a mut DescriptorArena,
     /// What the command buffer has bound.
@@ -179,8 +183,9 @@ impl<'a> Translator<'a> {
     #[inline]
     fn bind(&mut self, bound: Bound, table: impl FnOnce(usize) -> &'a dyn Any) -> Result<()> {
         let (device, commands, list) = (&self.device.raw, self.commands, self.list);
-        let (old, pipeline) = match self.bound {
-            Some((old, pipeline)) if old.pipeline == bound.pipeline => (old, pipeline),
+        let changes = list.changes(bound, self.bound.map(|(old, _)| old));
+        let pipeline = match self.bound {
+            Some((_, pipeline)) if !changes.pipeline => pipeline,
             _ => {
                 let pipeline: &Pipeline = downcast(table(bound.pipeline as usize));
                 // SAFETY: see the module's docs.
@@ -191,14 +196,14 @@ impl<'a> Translator<'a> {
                         pipeline.handle.raw,
                     )
                 };
-                (Bound::default(), pipeline)
+                pipeline
             }
         };
         let layout = &pipeline.layout;
-        if bound.bindings.of(&list.bindings) != old.bindings.of(&list.bindings) {
+        if changes.bindings {
             self.bind_descriptors(layout, bound.bindings.of(&list.bindings))?;
         }
-        if !bound.immediates.is_empty() && bound.immediates != old.immediates {
+        if changes.immediates {
             let bytes = bound.immediates.of(&list.immediates);
             // SAFETY: the bytes fill the layout's one range, which all stages see.
             unsafe {

@@ -14,11 +14,10 @@ use super::{Translator, scope, writes};
 
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
-/// An attachment that is read-only without `ops`, and that goes on from its contents if `resumed`.
+/// An attachment that is read-only without `ops`.
 fn attachment<V>(
     view: vk::ImageView,
     ops: Option<Operations<V>>,
-    resumed: bool,
     clear_value: impl FnOnce(V) -> vk::ClearValue,
 ) -> vk::RenderingAttachmentInfo<'static> {
     let info = vk::RenderingAttachmentInfo::default()
@@ -26,9 +25,7 @@ fn attachment<V>(
         .image_layout(GENERAL)
         .store_op(if ops.is_some() { Store::STORE } else { Store::NONE });
     match ops.map(|ops| ops.load) {
-        Some(LoadOp::Clear(value)) if !resumed => {
-            info.load_op(Load::CLEAR).clear_value(clear_value(value))
-        }
+        Some(LoadOp::Clear(value)) => info.load_op(Load::CLEAR).clear_value(clear_value(value)),
         _ => info.load_op(Load::LOAD),
     }
 }
@@ -63,20 +60,19 @@ impl Translator<'_> {
                 }
             }
         }
-        self.begin_rendering(pass, false)
+        self.begin_rendering(pass)
     }
 
     /// Goes on with a pass that the last command buffer ended early.
     pub(super) fn resume_pass(&mut self, pass: &RenderPass) -> Result<()> {
         self.barrier(writes(Stages::ATTACHMENT), scope(Stages::ATTACHMENT));
-        self.begin_rendering(pass, true)
+        self.begin_rendering(pass)
     }
 
-    fn begin_rendering(&mut self, pass: &RenderPass, resumed: bool) -> Result<()> {
+    fn begin_rendering(&mut self, pass: &RenderPass) -> Result<()> {
         let mut colors = SmallVec::<[_; 8]>::new();
         for color in pass.colors.of(&self.list.color_attachments) {
-            colors
-                .push(color.as_ref().map_or(Ok(Default::default()), |it| self.color(it, resumed))?);
+            colors.push(color.as_ref().map_or(Ok(Default::default()), |it| self.color(pass, it))?);
         }
         let (mut depth, mut stencil) = Default::default();
         if let Some(target) = pass.depth_stencil {
@@ -86,10 +82,12 @@ impl Translator<'_> {
                 depth_stencil: vk::ClearDepthStencilValue { depth, stencil },
             };
             if format.has_depth_aspect() {
-                depth = attachment(view, target.depth_ops, resumed, |it| value(it, 0));
+                let ops = target.depth_ops.map(|ops| pass.ops_within(&self.piece, ops));
+                depth = attachment(view, ops, |it| value(it, 0));
             }
             if format.has_stencil_aspect() {
-                stencil = attachment(view, target.stencil_ops, resumed, |it| value(0.0, it));
+                let ops = target.stencil_ops.map(|ops| pass.ops_within(&self.piece, ops));
+                stencil = attachment(view, ops, |it| value(0.0, it));
             }
         }
         let info = vk::RenderingInfo::default()
@@ -107,12 +105,13 @@ impl Translator<'_> {
 
     fn color(
         &self,
+        pass: &RenderPass,
         color: &ColorAttachment,
-        resumed: bool,
     ) -> Result<vk::RenderingAttachmentInfo<'static>> {
         let view = self.view(color.view).attachment(self.device, color.depth_slice)?;
         let format = self.list.views[color.view as usize].format;
-        let info = attachment(view, Some(color.ops), resumed, |it| clear_color(format, it));
+        let ops = pass.ops_within(&self.piece, color.ops);
+        let info = attachment(view, Some(ops), |it| clear_color(format, it));
         Ok(color.resolve_target.map_or(info, |target| {
             info.resolve_mode(vk::ResolveModeFlags::AVERAGE)
                 .resolve_image_view(self.view(target).raw())

@@ -232,17 +232,16 @@ impl<'a> Translator<'a> {
     /// Binds what has changed since the `old` command.
     fn bind<P: Pass>(&mut self, pass: &mut P, bound: Bound, old: Option<Bound>) {
         let (pipeline, slots) = P::pipeline(self.list, bound.pipeline);
-        let old = old.filter(|old| old.pipeline == bound.pipeline);
-        if old.is_none() {
+        let changes = self.list.changes(bound, old);
+        if changes.pipeline {
             pass.use_pipeline(&pipeline.raw);
         }
-        if old.is_none_or(|old| (old.bindings, old.groups) != (bound.bindings, bound.groups)) {
+        if changes.bindings {
             self.bind_groups(bound, slots, &pipeline.groups, |index, group, offsets| {
                 pass.use_group(index, group, offsets);
             });
         }
-        if !bound.immediates.is_empty() && old.is_none_or(|old| old.immediates != bound.immediates)
-        {
+        if changes.immediates {
             pass.use_immediates(bound.immediates.of(&self.list.immediates));
         }
     }

@@ -6,7 +6,6 @@ use gpu_core::backend::{
     Bound, BufferRange, Command, Draw, DrawIndirect, DrawState, Raster, RenderPass, downcast,
 };
 use smallvec::SmallVec;
-use wgpu::{LoadOp, Operations, StoreOp};
 
 use super::{Pass, Translator};
 use crate::texture::TextureView;
@@ -22,7 +21,6 @@ impl<'a> Translator<'a> {
     /// Records the next commands, which are all of `pass` that the piece has.
     pub(super) fn render_pass(&mut self, encoder: &mut wgpu::CommandEncoder, pass: &RenderPass) {
         let list = self.list;
-        let cut = [self.left.start > pass.commands.start, self.left.end < pass.commands.end];
         let view = |view: u32| &downcast::<TextureView>(&*list.views[view as usize].raw).0;
         let colors: SmallVec<[_; 4]> = (pass.colors.of(&list.color_attachments).iter())
             .map(|color| {
@@ -30,7 +28,7 @@ impl<'a> Translator<'a> {
                     view: view(it.view),
                     depth_slice: it.depth_slice,
                     resolve_target: it.resolve_target.map(view),
-                    ops: across(cut, it.ops),
+                    ops: pass.ops_within(&self.left, it.ops),
                 })
             })
             .collect();
@@ -39,8 +37,8 @@ impl<'a> Translator<'a> {
             depth_stencil_attachment: pass.depth_stencil.map(|it| {
                 wgpu::RenderPassDepthStencilAttachment {
                     view: view(it.view),
-                    depth_ops: it.depth_ops.map(|ops| across(cut, ops)),
-                    stencil_ops: it.stencil_ops.map(|ops| across(cut, ops)),
+                    depth_ops: it.depth_ops.map(|ops| pass.ops_within(&self.left, ops)),
+                    stencil_ops: it.stencil_ops.map(|ops| pass.ops_within(&self.left, ops)),
                 }
             }),
             occlusion_query_set: pass.occlusion_set.map(|set| self.query_set(set)),
@@ -213,14 +211,6 @@ macro_rules! drawing {
 }
 
 drawing!(RenderPass, RenderBundleEncoder);
-
-/// The operations for a piece of a pass that is cut at its start, at its end, at both or at neither.
-fn across<V>([at_start, at_end]: [bool; 2], ops: Operations<V>) -> Operations<V> {
-    Operations {
-        load: if at_start { LoadOp::Load } else { ops.load },
-        store: if at_end { StoreOp::Store } else { ops.store },
-    }
-}
 
 fn set_raster(pass: &mut wgpu::RenderPass, raster: &Raster) {
     let ([x, y, width, height], [min_depth, max_depth]) = (raster.viewport, raster.depth_range);

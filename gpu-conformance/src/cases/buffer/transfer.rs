@@ -6,6 +6,7 @@ pub(super) fn register(suite: &mut Suite) {
     cases!(suite: read_needs_no_submit, every_size, read_any_byte_range, later_write_wins);
     cases!(suite: writes_go_ahead_of_the_next_submission, write_waits_for_earlier_readers);
     cases!(suite: many_tiny_writes, staging_stays_under_its_cap, small_transfers_create_no_buffers);
+    cases!(suite: large_write_ignores_the_other_queue);
 }
 
 fn read_needs_no_submit(gpu: &Gpu) -> Outcome {
@@ -144,4 +145,14 @@ fn small_transfers_create_no_buffers(gpu: &Gpu) -> Outcome {
     let warm = census.calls(Call::CreateBuffer);
     (4..100).try_for_each(round_trip)?;
     same(census.calls(Call::CreateBuffer), warm)
+}
+
+/// The write has to wait for staging memory, which only its own pieces hold.
+fn large_write_ignores_the_other_queue(gpu: &Gpu) -> Outcome {
+    let (late, contents) = (gpu.late()?, pattern(STAGING_LIMIT as usize / 6, 1));
+    let (pipeline, other) = (late.pipeline(INCREMENT)?, late.buffer::<u32>(1)?);
+    let unrelated = late.compute_queue().run(|it| increment(it, &pipeline, &other))?;
+    let data = late.buffer_from(&contents)?;
+    check!(!unrelated.is_done()?, "the write waited for the compute queue");
+    holds(data.slice(contents.len() - 4..), &contents[contents.len() - 4..])
 }

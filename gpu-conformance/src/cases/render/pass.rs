@@ -3,7 +3,7 @@
 use crate::cases::support::*;
 
 pub(super) fn register(suite: &mut Suite) {
-    cases!(suite: starts_afresh, refusals_change_nothing, long, many, replay, between_dispatches,
+    cases!(suite: starts_afresh, refusals_change_nothing, long, many, replay, between_dispatches, given_immediates_can_be_changed,
         long_with_depth, outlives_its_objects, debug_groups);
     rules!(suite, CommandError: open_render_pass);
 }
@@ -162,6 +162,17 @@ fn between_dispatches(gpu: &Gpu) -> Outcome {
     })?;
     holds(&out, &[15])?;
     same_picture(1, &picture(&target)?, &[[0.6, 0.0, 0.0, 0.6]], 3.0 * STEP)
+}
+
+fn given_immediates_can_be_changed(gpu: &Gpu) -> Outcome {
+    let wgsl = plotter(1, 1, "", "plot(0, 0, words)", "it.value") + "var<immediate> words: vec4u;";
+    let target = plotted(gpu, [1, 1], &Recipe::plot(&wgsl, &[]).build(gpu)?, |pass| {
+        pass.set_immediates(0, &[1u32, 2, 3, 4])?;
+        pass.set_bindings(&[("words", Binding::value(&[5u32, 6, 7, 8]))])?;
+        pass.set_immediates(4, &[9u32])?;
+        pass.draw(0..1, 0..1)
+    })?;
+    same_elements(&target.read::<u32>()?, &[5, 9, 7, 8])
 }
 
 /// Only the resolve target is left when the pass is submitted.

@@ -6,7 +6,7 @@ use TextureViewDimension::*;
 use crate::cases::support::*;
 
 pub(super) fn register(suite: &mut Suite) {
-    cases!(suite: each_dimension, outside_the_view, mip_chain_in_one_pass);
+    cases!(suite: each_dimension, outside_the_view, mip_chain_in_one_pass, size_and_layers);
 }
 
 /// Adds 7 in place to each texel of the grid, through a view of `area`.
@@ -88,4 +88,15 @@ fn mip_chain_in_one_pass(gpu: &Gpu) -> Outcome {
         })
     })?;
     same(texture.mip_level(5).read()?, vec![words.into_iter().fold(0, u32::wrapping_add)])
+}
+
+fn size_and_layers(gpu: &Gpu) -> Outcome {
+    let pipeline = gpu.pipeline(&single(
+        "alias Layers = texture_storage_2d_array<r32uint, read_write>;
+         @group(0) @binding(1) var t: Layers;
+         fn count(layers: Layers) -> u32 { return textureNumLayers(layers); }",
+        "out[0] = textureDimensions(t).x; out[1] = textureNumLayers(t); out[2] = count(t);",
+    ))?;
+    let view = texture_of(gpu, R32Uint, LAYERED)?.create_view(&part(1..2, 2..4))?;
+    same_elements(&output_of(gpu, &pipeline, &[("t", view.binding())], 3)?, &[3, 2, 2])
 }

@@ -1,14 +1,15 @@
 //! Valid SPIR-V that naga accepts and gives another meaning. It is refused.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{Decoration, Op, StorageClass};
 
-use super::{op, opcode};
+use super::opcode;
 
-const BLOCK: u32 = 2;
-const BUFFER_BLOCK: u32 = 3;
-const ROW_MAJOR: u32 = 4;
-const MATRIX_STRIDE: u32 = 7;
-const STORAGE_BUFFER: u32 = 12;
+const BLOCK: u32 = Decoration::Block as u32;
+const BUFFER_BLOCK: u32 = Decoration::BufferBlock as u32;
+const ROW_MAJOR: u32 = Decoration::RowMajor as u32;
+const MATRIX_STRIDE: u32 = Decoration::MatrixStride as u32;
+const STORAGE_BUFFER: u32 = StorageClass::StorageBuffer as u32;
 
 /// What matters here of a type. An array has that of its elements, but is not square.
 #[derive(Clone, Copy, Default)]
@@ -29,33 +30,33 @@ pub(super) fn find(instructions: &[&[u32]]) -> Option<&'static str> {
     for instruction in instructions {
         let of = |id: u32| types.get(&id).copied().unwrap_or_default();
         let (id, ty) = match (opcode(instruction), &instruction[1..]) {
-            (op::DECORATE, &[id, kind @ (BLOCK | BUFFER_BLOCK)]) => {
+            (Op::Decorate, &[id, kind @ (BLOCK | BUFFER_BLOCK)]) => {
                 blocks.insert(id, kind);
                 continue;
             }
-            (op::MEMBER_DECORATE, &[id, member, ROW_MAJOR]) => {
+            (Op::MemberDecorate, &[id, member, ROW_MAJOR]) => {
                 row_major.insert((id, member));
                 continue;
             }
-            (op::MEMBER_DECORATE, &[id, member, MATRIX_STRIDE, stride]) => {
+            (Op::MemberDecorate, &[id, member, MATRIX_STRIDE, stride]) => {
                 strides.insert((id, member), stride);
                 continue;
             }
-            (op::TYPE_FLOAT, &[id, bits, ..]) => (id, Type { stride: bits / 8, ..Type::default() }),
-            (op::TYPE_VECTOR, &[id, scalar, components]) => {
+            (Op::TypeFloat, &[id, bits, ..]) => (id, Type { stride: bits / 8, ..Type::default() }),
+            (Op::TypeVector, &[id, scalar, components]) => {
                 let stride = of(scalar).stride.saturating_mul(if components == 2 { 2 } else { 4 });
                 (id, Type { stride, components, ..Type::default() })
             }
-            (op::TYPE_MATRIX, &[id, column, columns]) => {
+            (Op::TypeMatrix, &[id, column, columns]) => {
                 (id, Type { is_square: of(column).components == columns, ..of(column) })
             }
-            (op::TYPE_ARRAY | op::TYPE_RUNTIME_ARRAY, &[id, element, ..]) => {
+            (Op::TypeArray | Op::TypeRuntimeArray, &[id, element, ..]) => {
                 if blocks.contains_key(&element) {
                     return Some("an array of buffers");
                 }
                 (id, Type { is_square: false, ..of(element) })
             }
-            (op::TYPE_STRUCT, &[id, ref members @ ..]) => {
+            (Op::TypeStruct, &[id, ref members @ ..]) => {
                 let mut has_row_major = false;
                 for (index, member) in (0..).zip(members.iter().copied().map(of)) {
                     if strides.get(&(id, index)).is_some_and(|&stride| stride != member.stride) {
@@ -73,12 +74,12 @@ pub(super) fn find(instructions: &[&[u32]]) -> Option<&'static str> {
                 }
                 (id, Type { has_row_major, ..Type::default() })
             }
-            (op::TYPE_POINTER, &[_, STORAGE_BUFFER, ty]) | (op::LOAD, &[ty, ..])
+            (Op::TypePointer, &[_, STORAGE_BUFFER, ty]) | (Op::Load, &[ty, ..])
                 if of(ty).has_row_major =>
             {
                 return Some(ROWS);
             }
-            (op::SPEC_CONSTANT_COMPOSITE, _) => {
+            (Op::SpecConstantComposite, _) => {
                 return Some("a composite specialisation constant, such as `local_size_x_id`");
             }
             _ => continue,

@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use naga::front::spv;
 use rustc_hash::FxHashMap;
+use spirv::{MAGIC_NUMBER, Op};
 
 use super::{
     Module, ShaderModule,
@@ -14,7 +15,6 @@ use super::{
 };
 use crate::{Capabilities, Device, Label, Result, ShaderError};
 
-const MAGIC: u32 = 0x0723_0203;
 const HEADER_WORDS: usize = 5;
 
 /// The most selections and loops in a function. naga may recurse over all of them.
@@ -23,30 +23,6 @@ const MAX_BRANCHES: usize = 16_384;
 const MAX_DECLARATIONS: usize = 1 << 16;
 /// naga copies each element of a composite to insert one.
 const MAX_COPIED: usize = 1 << 22;
-
-mod op {
-    pub const ENTRY_POINT: u32 = 15;
-    pub const EXECUTION_MODE: u32 = 16;
-    pub const TYPE_VOID: u32 = 19;
-    pub const TYPE_FLOAT: u32 = 22;
-    pub const TYPE_VECTOR: u32 = 23;
-    pub const TYPE_MATRIX: u32 = 24;
-    pub const TYPE_ARRAY: u32 = 28;
-    pub const TYPE_RUNTIME_ARRAY: u32 = 29;
-    pub const TYPE_STRUCT: u32 = 30;
-    pub const TYPE_POINTER: u32 = 32;
-    pub const TYPE_FUNCTION: u32 = 33;
-    pub const CONSTANT: u32 = 43;
-    pub const SPEC_CONSTANT: u32 = 50;
-    pub const SPEC_CONSTANT_COMPOSITE: u32 = 51;
-    pub const FUNCTION: u32 = 54;
-    pub const LOAD: u32 = 61;
-    pub const DECORATE: u32 = 71;
-    pub const MEMBER_DECORATE: u32 = 72;
-    pub const COMPOSITE_INSERT: u32 = 82;
-    pub const LOOP_MERGE: u32 = 246;
-    pub const SELECTION_MERGE: u32 = 247;
-}
 
 impl Device {
     /// Parses and validates SPIR-V in either byte order, with the same reflection, limits and guards
@@ -88,7 +64,7 @@ fn words(bytes: &[u8]) -> Result<Vec<u32>, String> {
     let (words, rest) = bytes.as_chunks();
     let orders = [u32::from_le_bytes, u32::from_be_bytes];
     let decode = (orders.into_iter())
-        .find(|decode| words.len() >= HEADER_WORDS && decode(words[0]) == MAGIC)
+        .find(|decode| words.len() >= HEADER_WORDS && decode(words[0]) == MAGIC_NUMBER)
         .ok_or("it does not start with a SPIR-V header")?;
     match rest {
         [] => Ok(words.iter().copied().map(decode).collect()),
@@ -106,8 +82,9 @@ fn instructions(words: &[u32]) -> Result<Vec<&[u32]>, String> {
     Ok(instructions)
 }
 
-fn opcode(instruction: &[u32]) -> u32 {
-    instruction[0] & 0xffff
+/// naga refuses an unknown one later.
+fn opcode(instruction: &[u32]) -> Op {
+    Op::from_u32(instruction[0] & 0xffff).unwrap_or(Op::Nop)
 }
 
 /// Each instruction with the bytes that naga's spans give it, which leave out some lists of operands.
@@ -117,8 +94,8 @@ fn with_spans<'a>(
     instructions.iter().scan(4 * HEADER_WORDS, |end, &instruction| {
         let name = instruction.iter().skip(3).take_while(|&&word| word >> 24 != 0);
         let counted = match opcode(instruction) {
-            op::ENTRY_POINT => 4 + name.count(),
-            op::EXECUTION_MODE | op::TYPE_FUNCTION => 3,
+            Op::EntryPoint => 4 + name.count(),
+            Op::ExecutionMode | Op::TypeFunction => 3,
             _ => instruction.len(),
         };
         let start = *end;
@@ -143,22 +120,22 @@ fn measure(instructions: &[&[u32]]) -> Result<Stack, Excess> {
     for (instruction, span) in with_spans(instructions) {
         let size = |id| sizes.get(id).copied().unwrap_or(0);
         match (opcode(instruction), &instruction[1..]) {
-            (op::CONSTANT | op::SPEC_CONSTANT, [_, id, value, ..]) => {
+            (Op::Constant | Op::SpecConstant, [_, id, value, ..]) => {
                 sizes.insert(*id, *value as usize);
             }
-            (op::TYPE_ARRAY, [id, element, len, ..]) => {
+            (Op::TypeArray, [id, element, len, ..]) => {
                 sizes.insert(*id, size(element).saturating_add(size(len)));
             }
-            (op::TYPE_STRUCT, [id, members @ ..]) => {
+            (Op::TypeStruct, [id, members @ ..]) => {
                 let largest = members.iter().map(size).max().unwrap_or(0);
                 sizes.insert(*id, largest.saturating_add(members.len()));
             }
-            (op::COMPOSITE_INSERT, [ty, ..]) => copied = size(ty).saturating_add(copied),
-            (op::FUNCTION, _) => (declarations, branches) = (declarations + 1, Some(0)),
-            (op::LOOP_MERGE | op::SELECTION_MERGE, _) => branches = branches.map(|it| it + 1),
+            (Op::CompositeInsert, [ty, ..]) => copied = size(ty).saturating_add(copied),
+            (Op::Function, _) => (declarations, branches) = (declarations + 1, Some(0)),
+            (Op::LoopMerge | Op::SelectionMerge, _) => branches = branches.map(|it| it + 1),
             _ => {}
         }
-        let declares = (op::TYPE_VOID..op::FUNCTION).contains(&opcode(instruction));
+        let declares = (Op::TypeVoid..Op::Function).contains(&opcode(instruction));
         declarations += usize::from(declares);
         deepest = deepest.max(branches.unwrap_or(0));
         Excess::check(deepest, MAX_BRANCHES, "selections and loops in a function", span.start)?;
