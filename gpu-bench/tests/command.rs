@@ -45,6 +45,13 @@ fn every_contender_gets_the_commands_and_the_rendering_right() {
 }
 
 #[test]
+fn every_contender_gets_the_features_right() {
+    let listed = String::from_utf8(bench(&["--list", "features/"]).stdout).unwrap();
+    let results = results("features.json", &["features/"]);
+    assert!(results.len() > 2 * listed.lines().count(), "{results:?}");
+}
+
+#[test]
 fn plain_wgpu_keeps_in_step_with_the_solve_example() {
     let results = results("solve.json", &["--contender", "wgpu", "solve-128"]);
     assert_eq!(results.len(), 2);

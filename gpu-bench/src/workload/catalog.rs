@@ -1,9 +1,11 @@
 //! Every workload, with its size and its targets.
 
+use strum::VariantArray;
+
 use super::{
-    Baseline, Direction, Draws, Group, Job, Kernel, List, Mode, NewBuffers, NewPipelines, Queue,
-    Scale, Shader, Solve, Sort, Target, TextureTransfer, Transfer, Transformer, Workload, kernel,
-    transformer::model::Shape,
+    Baseline, Direction, Draws, Feature, Group, Job, Kernel, List, Mode, NewBuffers, NewPipelines,
+    Queue, Scale, Shader, Solve, Sort, Target, TextureTransfer, Transfer, Transformer, Uses,
+    Workload, kernel, transformer::model::Shape,
 };
 use crate::contender::Name::{self, Ash, Blade, GpuVulkan, GpuWgpu, Wgpu, WgpuUnchecked};
 
@@ -39,6 +41,7 @@ pub fn catalog(scale: Scale) -> Vec<Group> {
     let extra = [
         Group::new("sweep", SAFE, sweep(scale)),
         Group::new("objects", SAFE, objects(scale)),
+        Group::new("features", SAFE, features(scale)),
         Group::new("threads", SAFE, threads(scale)),
         Group::new("queues", SAFE, queues(scale)),
         Group::new("startup", WITH_UNCHECKED, startup(scale)),
@@ -156,6 +159,21 @@ fn objects(scale: Scale) -> Vec<Workload> {
     }
     rows.push(Workload::new("bind-group", "group", Job::NewBindGroups(scale.pick(1024, 16))));
     rows.into_iter().map(|row| row.target(1.0, WGPU)).collect()
+}
+
+fn features(scale: Scale) -> Vec<Workload> {
+    let row = |feature: Feature, count| {
+        Workload::new(format!("{feature}-{count}"), "use", Job::Uses(Uses { feature, count }))
+            .target(1.0, WGPU)
+    };
+    let rows = |&feature: &Feature| {
+        let counts = match feature {
+            Feature::NewRenderPipeline => vec![1],
+            _ => vec![3, scale.pick(2000, 20)],
+        };
+        counts.into_iter().map(move |count| row(feature, count))
+    };
+    Feature::VARIANTS.iter().flat_map(rows).collect()
 }
 
 fn threads(scale: Scale) -> Vec<Workload> {

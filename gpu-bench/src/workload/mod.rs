@@ -4,6 +4,7 @@
 //! and a trial in each contender that can do it.
 
 mod catalog;
+mod features;
 mod kernel;
 mod list;
 mod rendering;
@@ -16,6 +17,7 @@ pub mod transformer;
 use anyhow::Result;
 
 pub use catalog::{catalog, kernel_files};
+pub use features::{Feature, Item, Uses};
 pub use kernel::Kernel;
 pub use list::{
     Groups, List, Mode, Queue, Shader, Slice, Step, TINY_BYTES, TINY_WORDS, tiny_input,
@@ -125,6 +127,8 @@ pub enum Job {
     Draws(Draws),
     /// Gives what arrived.
     TextureTransfer(TextureTransfer),
+    /// Gives the value in each place.
+    Uses(Uses),
     /// Gives the first words of a new buffer, incremented.
     NewBuffers(NewBuffers),
     /// Creates and drops this many bind groups. Gives [`tiny_input`], incremented through the last.
@@ -150,6 +154,7 @@ impl Job {
             Self::List(list) => list.expected(runs),
             Self::RoundTrip { .. } => incremented(runs),
             Self::Draws(draws) => draws.expected(),
+            Self::Uses(uses) => uses.expected(),
             Self::Transfer(transfer) | Self::TextureTransfer(TextureTransfer { transfer, .. }) => {
                 return Some(check::exact(output, &transfer.payload()));
             }

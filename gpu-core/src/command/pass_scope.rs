@@ -1,5 +1,7 @@
 //! The rule that a render pass uses nothing both for writing and in another way.
 
+use smallvec::SmallVec;
+
 use crate::{
     Label, RenderPassError, Result,
     backend::{Aspects, BoundResource, CommandList, Subresources},
@@ -22,8 +24,8 @@ pub(super) struct PassScope {
 #[derive(Default)]
 struct TextureUses {
     pass: u32,
-    read: Vec<(Subresources, Role)>,
-    written: Vec<(Subresources, Role)>,
+    read: SmallVec<[(Subresources, Role); 1]>,
+    written: SmallVec<[(Subresources, Role); 1]>,
 }
 
 #[inline]

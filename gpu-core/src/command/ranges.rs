@@ -6,9 +6,17 @@ use std::{collections::BTreeMap, ops::Range};
 #[derive(Default)]
 pub(super) struct Ranges {
     latest: Range<u64>,
-    /// Disjoint ranges, as each start's end. They may overlap `latest`.
-    #[expect(clippy::box_collection, reason = "a list has two sets for each buffer, most unused")]
-    earlier: Option<Box<BTreeMap<u64, u64>>>,
+    /// Boxed, since a list has two sets for each buffer. These may overlap `latest`.
+    earlier: Option<Box<Earlier>>,
+}
+
+/// Two sets of disjoint ranges, which may overlap each other.
+#[derive(Default)]
+struct Earlier {
+    /// Those that came in order, as most do.
+    rising: Vec<Range<u64>>,
+    /// Each other start's end.
+    others: BTreeMap<u64, u64>,
 }
 
 #[inline]
@@ -24,8 +32,7 @@ impl Ranges {
 
     #[inline]
     pub fn overlaps(&self, range: &Range<u64>) -> bool {
-        let last = self.earlier.as_ref().and_then(|earlier| earlier.range(..range.end).next_back());
-        overlap(&self.latest, range) || last.is_some_and(|(_, &end)| range.start < end)
+        overlap(&self.latest, range) || self.earlier.as_ref().is_some_and(|it| it.overlaps(range))
     }
 
     #[inline]
@@ -36,18 +43,28 @@ impl Ranges {
             self.latest = self.latest.start.min(range.start)..self.latest.end.max(range.end);
         } else {
             let displaced = std::mem::replace(&mut self.latest, range);
-            self.merge(displaced);
+            self.earlier.get_or_insert_default().insert(displaced);
         }
     }
+}
 
-    fn merge(&mut self, Range { mut start, mut end }: Range<u64>) {
-        let earlier = self.earlier.get_or_insert_default();
-        while let Some((&other_start, &other_end)) = earlier.range(..=end).next_back()
+impl Earlier {
+    fn overlaps(&self, range: &Range<u64>) -> bool {
+        let next = self.rising.partition_point(|it| it.end <= range.start);
+        self.rising.get(next).is_some_and(|it| it.start < range.end)
+            || self.others.range(..range.end).next_back().is_some_and(|(_, &end)| range.start < end)
+    }
+
+    fn insert(&mut self, Range { mut start, mut end }: Range<u64>) {
+        if self.rising.last().is_none_or(|last| last.end <= start) {
+            return self.rising.push(start..end);
+        }
+        while let Some((&other_start, &other_end)) = self.others.range(..=end).next_back()
             && start <= other_end
         {
-            earlier.remove(&other_start);
+            self.others.remove(&other_start);
             (start, end) = (start.min(other_start), end.max(other_end));
         }
-        earlier.insert(start, end);
+        self.others.insert(start, end);
     }
 }

@@ -19,6 +19,7 @@ pub(crate) struct Pool {
     usages: BufferUsages,
     /// The most bytes that it keeps, leased or free, and that [`try_lease`](Self::try_lease) reaches.
     capacity: u64,
+    smallest: u64,
     state: Mutex<State>,
 }
 
@@ -31,7 +32,7 @@ struct State {
 }
 
 fn class(size: u64) -> usize {
-    (size / SMALLEST_CHUNK).ilog2() as usize
+    size.ilog2() as usize
 }
 
 impl State {
@@ -49,8 +50,8 @@ impl State {
 }
 
 impl Pool {
-    pub fn new(label: &str, usages: BufferUsages, capacity: u64) -> Arc<Self> {
-        Arc::new(Self { label: label.into(), usages, capacity, state: Mutex::default() })
+    pub fn new(label: &str, usages: BufferUsages, capacity: u64, smallest: u64) -> Arc<Self> {
+        Arc::new(Self { label: label.into(), usages, capacity, smallest, state: Mutex::default() })
     }
 
     /// A buffer of at least `size` bytes, even past the capacity.
@@ -70,7 +71,7 @@ impl Pool {
         size: u64,
         limit: u64,
     ) -> Result<Option<Lease>> {
-        let size = size.next_power_of_two().max(SMALLEST_CHUNK);
+        let size = size.next_power_of_two().max(self.smallest);
         let mut state = self.state.lock();
         if state.leased_bytes > 0 && state.leased_bytes + size > limit {
             return Ok(None);

@@ -8,7 +8,7 @@ use std::{
 use parking_lot::{Mutex, MutexGuard};
 
 use super::{
-    Lease,
+    Lease, SMALLEST_CHUNK,
     alarm::Alarm,
     order::Point,
     pool::Pool,
@@ -26,6 +26,9 @@ pub const STAGING_LIMIT: u64 = 128 << 20;
 
 /// What is kept for reuse of the memory that lists and unfinished async reads hold.
 const SPARE_MEMORY: u64 = 32 << 20;
+
+/// Any number of async reads can be unfinished, so each takes little more than it needs.
+const SMALLEST_READBACK: u64 = 1 << 10;
 
 /// Compressed textures are zeroed in pieces of this size, which holds the longest row.
 const ZEROS: u64 = 1 << 20;
@@ -52,15 +55,20 @@ pub(crate) struct Queues {
 impl Queues {
     pub fn new(driver: &Arc<Driver>, info: &AdapterInfo) -> Self {
         use BufferUsages as Usages;
-        let readbacks = Pool::new("readback", Usages::MAP_READ, SPARE_MEMORY);
+        let readbacks = Pool::new("readback", Usages::MAP_READ, SPARE_MEMORY, SMALLEST_READBACK);
         let scratch = Usages::COPY_SRC | Usages::UNIFORM | Usages::INDIRECT | Usages::QUERY_RESOLVE;
         Self {
             alarms: QueueKind::ALL.map(|queue| Alarm::new(driver, queue)),
             schedule: Mutex::new(Schedule::new(driver, &readbacks)),
-            uploads: Pool::new("upload", Usages::MAP_WRITE | Usages::COPY_SRC, STAGING_LIMIT / 2),
-            downloads: Pool::new("download", Usages::MAP_READ, STAGING_LIMIT / 2),
+            uploads: Pool::new(
+                "upload",
+                Usages::MAP_WRITE | Usages::COPY_SRC,
+                STAGING_LIMIT / 2,
+                SMALLEST_CHUNK,
+            ),
+            downloads: Pool::new("download", Usages::MAP_READ, STAGING_LIMIT / 2, SMALLEST_CHUNK),
             readbacks,
-            scratch: Pool::new("scratch", scratch, SPARE_MEMORY),
+            scratch: Pool::new("scratch", scratch, SPARE_MEMORY, SMALLEST_CHUNK),
             zeros: OnceLock::new(),
             // A software driver needs the core more than the waiter does.
             spin: if info.kind == AdapterKind::Software { Duration::ZERO } else { SPIN },

@@ -7,7 +7,8 @@
 //! ```
 //!
 //! `groups` holds the true group counts. With `folded == 0` they are also what was launched.
-//! Otherwise the launch is any box with at least as many groups, of which there are under 2^32.
+//! Otherwise the launch is any box within the group limit that has at least as many groups, of which
+//! there are under 2^32.
 
 use naga::{
     AddressSpace, BinaryOperator as Op, Binding, BuiltIn, Expression, Function, FunctionArgument,
@@ -105,22 +106,33 @@ impl Fold<'_> {
         out.add(Expression::Compose { ty: self.triple, components: components.into() })
     }
 
-    /// The true id of a launched group. A surplus group returns here.
-    fn unfold(&self, out: &mut Builder<'_>, id: Value, launched: Value, groups: Value) -> Value {
+    /// Stores the true id of a launched group in `variable`. A surplus group returns here.
+    ///
+    /// Every thread pays for this, and a division costs as much as a light kernel's whole body. So a
+    /// grid of one row takes none.
+    fn unfold(&self, out: &mut Builder<'_>, [id, launched, groups]: [Value; 3], variable: Value) {
         let [id, launched, groups] = [id, launched, groups].map(|triple| axes(out, triple));
-        // A number that saturates is at least the total, so it counts as surplus.
-        let row = saturating_mul_add(out, id[2], launched[1], id[1]);
-        let number = saturating_mul_add(out, row, launched[0], id[0]);
+        let row = mul_add(out, id[2], launched[1], id[1]);
+        let number = mul_add(out, row, launched[0], id[0]);
         let layer = out.binary(groups[0], Op::Multiply, groups[1]);
         let total = out.binary(layer, Op::Multiply, groups[2]);
-        let surplus = out.binary(number, Op::GreaterEqual, total);
+        let is_past = out.binary(number, Op::GreaterEqual, total);
+        let has_wrapped = wraps(out, row, launched[0], id[0]);
+        let surplus = out.binary(is_past, Op::LogicalOr, has_wrapped);
         out.when(surplus, |out| out.push(Statement::Return { value: None }));
 
-        let row = out.binary(number, Op::Divide, groups[0]);
-        let x = out.binary(number, Op::Modulo, groups[0]);
-        let y = out.binary(row, Op::Modulo, groups[1]);
-        let z = out.binary(row, Op::Divide, groups[1]);
-        self.compose(out, [x, y, z])
+        let zero = out.u32(0);
+        let in_first_row = self.compose(out, [number, zero, zero]);
+        out.store(variable, in_first_row);
+        let is_further = out.binary(number, Op::GreaterEqual, groups[0]);
+        out.when(is_further, |out| {
+            let row = out.binary(number, Op::Divide, groups[0]);
+            let x = out.binary(number, Op::Modulo, groups[0]);
+            let y = out.binary(row, Op::Modulo, groups[1]);
+            let z = out.binary(row, Op::Divide, groups[1]);
+            let group = self.compose(out, [x, y, z]);
+            out.store(variable, group);
+        });
     }
 }
 
@@ -137,10 +149,7 @@ impl Edit for Fold<'_> {
         out.store(variable, launched_id);
         let zero = out.u32(0);
         let folded = out.binary(folded, Op::NotEqual, zero);
-        out.when(folded, |out| {
-            let group = self.unfold(out, launched_id, launched, groups);
-            out.store(variable, group);
-        });
+        out.when(folded, |out| self.unfold(out, [launched_id, launched, groups], variable));
         let group = out.load(variable);
         let (group_axes, local) = (axes(out, group), axes(out, local));
         let global = [0, 1, 2].map(|axis| {
@@ -176,14 +185,28 @@ fn axes(out: &mut Builder<'_>, triple: Value) -> [Value; 3] {
     [0, 1, 2].map(|axis| out.member(triple, axis))
 }
 
+fn mul_add(out: &mut Builder<'_>, a: Value, b: Value, c: Value) -> Value {
+    let product = out.binary(a, Op::Multiply, b);
+    out.binary(product, Op::Add, c)
+}
+
+/// Whether `a * b + c` passes `u32::MAX`, where `b` and `c` have 16 bits.
+fn wraps(out: &mut Builder<'_>, a: Value, b: Value, c: Value) -> Value {
+    let (half, mask) = (out.u32(16), out.u32(0xffff));
+    let (low, high) = (out.binary(a, Op::And, mask), out.binary(a, Op::ShiftRight, half));
+    let low = mul_add(out, low, b, c);
+    let carry = out.binary(low, Op::ShiftRight, half);
+    let high = mul_add(out, high, b, carry);
+    out.binary(high, Op::Greater, mask)
+}
+
 /// `a * b + c`, or `u32::MAX` if that is more. `b` is not zero.
 fn saturating_mul_add(out: &mut Builder<'_>, a: Value, b: Value, c: Value) -> Value {
     let max = out.u32(u32::MAX);
     let room = out.binary(max, Op::Subtract, c);
     let largest = out.binary(room, Op::Divide, b);
     let fits = out.binary(a, Op::LessEqual, largest);
-    let product = out.binary(a, Op::Multiply, b);
-    let sum = out.binary(product, Op::Add, c);
+    let sum = mul_add(out, a, b, c);
     out.add(Expression::Select { condition: fits, accept: sum, reject: max })
 }
 

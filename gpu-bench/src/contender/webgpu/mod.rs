@@ -1,5 +1,6 @@
 //! The contenders with WebGPU's model. Their trials are written once, over [`Api`].
 
+mod features;
 mod ours;
 mod plain;
 mod rendering;
@@ -202,7 +203,7 @@ impl<A: Api> Driver<A> {
     }
 }
 
-impl<A: rendering::Rendering> Contender for Driver<A> {
+impl<A: features::Features> Contender for Driver<A> {
     fn prepare<'a>(&'a self, job: &'a Job) -> Prepared<'a> {
         let api = &self.api;
         match job {
@@ -212,6 +213,7 @@ impl<A: rendering::Rendering> Contender for Driver<A> {
             Job::Kernel(kernel) => work::kernel(api, kernel, &self.kernel_buffers),
             Job::Draws(draws) => rendering::draws(api, draws),
             Job::TextureTransfer(transfer) => rendering::transfer(api, transfer),
+            Job::Uses(uses) => features::uses(api, uses),
             Job::NewBuffers(buffers) => setup::buffers(api, buffers),
             Job::NewBindGroups(count) => setup::bind_groups(api, *count),
             Job::NewDevice => setup::device::<A>(&self.adapter, self.name),

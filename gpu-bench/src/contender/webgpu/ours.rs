@@ -23,7 +23,7 @@ pub struct Ours {
 /// Bound as words, a buffer is checked against the shader's type, as most users' are.
 #[derive(Clone)]
 pub struct Buffer {
-    words: gpu_dispatch::Buffer<u32>,
+    pub(super) words: gpu_dispatch::Buffer<u32>,
     bytes: gpu_dispatch::Buffer<u8>,
 }
 

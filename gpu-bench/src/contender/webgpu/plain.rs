@@ -29,7 +29,7 @@ pub struct Plain {
 }
 
 impl Plain {
-    fn create_buffer(&self, size: u64, usage: BufferUsages) -> Buffer {
+    pub(super) fn create_buffer(&self, size: u64, usage: BufferUsages) -> Buffer {
         self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size,
@@ -122,7 +122,8 @@ impl Api for Plain {
             .context("the adapter is gone")?;
         let (device, queue) =
             pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
-                required_features: adapter.features() & SHADER_FEATURES,
+                required_features: adapter.features()
+                    & (SHADER_FEATURES | Features::IMMEDIATES | Features::TIMESTAMP_QUERY),
                 required_limits: adapter.limits(),
                 ..Default::default()
             }))?;

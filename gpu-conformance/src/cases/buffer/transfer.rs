@@ -6,7 +6,7 @@ pub(super) fn register(suite: &mut Suite) {
     cases!(suite: read_needs_no_submit, every_size, read_any_byte_range, later_write_wins);
     cases!(suite: writes_go_ahead_of_the_next_submission, write_waits_for_earlier_readers);
     cases!(suite: many_tiny_writes, staging_stays_under_its_cap, small_transfers_create_no_buffers);
-    cases!(suite: large_write_ignores_the_other_queue);
+    cases!(suite: large_write_ignores_the_other_queue, small_async_reads_hold_little);
 }
 
 fn read_needs_no_submit(gpu: &Gpu) -> Outcome {
@@ -155,4 +155,16 @@ fn large_write_ignores_the_other_queue(gpu: &Gpu) -> Outcome {
     let data = late.buffer_from(&contents)?;
     check!(!unrelated.is_done()?, "the write waited for the compute queue");
     holds(data.slice(contents.len() - 4..), &contents[contents.len() - 4..])
+}
+
+fn small_async_reads_hold_little(gpu: &Gpu) -> Outcome {
+    let (device, contents) = (gpu.open()?, pattern(500, 1));
+    let data = device.buffer_from(&contents)?;
+    let reads = Vec::from_iter((0..500).map(|at| data.slice(at..=at).read_async()));
+    let held = device.memory_report().total_bytes();
+    check!(held < MIB as u64, "500 reads of a word hold {held} bytes");
+    same_elements(
+        &reads.into_iter().map(pollster::block_on).collect::<Result<Vec<_>>>()?.concat(),
+        &contents,
+    )
 }

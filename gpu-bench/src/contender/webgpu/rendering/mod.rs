@@ -4,6 +4,7 @@ mod ours;
 mod plain;
 
 use anyhow::Result;
+pub use plain::square;
 
 use super::Api;
 use crate::{

@@ -26,7 +26,56 @@ fn tight_rows(texture: &Texture) -> TexelCopyBufferLayout {
     TexelCopyBufferLayout { bytes_per_row: Some(4 * texture.width()), ..Default::default() }
 }
 
+pub fn square(
+    side: u32,
+    format: TextureFormat,
+    usage: TextureUsages,
+) -> wgpu::TextureDescriptor<'static> {
+    wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width: side, height: side, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    }
+}
+
 impl Plain {
+    pub fn render_pipeline(
+        &self,
+        wgsl: &str,
+        vertex: &str,
+        buffers: &[Option<wgpu::VertexBufferLayout>],
+        topology: wgpu::PrimitiveTopology,
+    ) -> wgpu::RenderPipeline {
+        let module = &self.module(wgsl);
+        self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout: None,
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(vertex),
+                compilation_options: Default::default(),
+                buffers,
+            },
+            primitive: wgpu::PrimitiveState { topology, ..Default::default() },
+            depth_stencil: None,
+            multisample: Default::default(),
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets: &[Some(FORMAT.into())],
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+
     /// Records a pass for each of `contents`.
     fn passes<T>(
         &self,
@@ -64,17 +113,8 @@ impl Rendering for Plain {
             true => TextureUsages::RENDER_ATTACHMENT,
             false => TextureUsages::TEXTURE_BINDING,
         };
-        Ok(self.device.create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width: side, height: side, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: FORMAT,
-            usage: usage | TextureUsages::COPY_SRC | TextureUsages::COPY_DST,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        }))
+        let usage = usage | TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
+        Ok(self.device.create_texture(&square(side, FORMAT, usage)))
     }
 
     fn write_texture(&self, texture: &Texture, texels: &[u32]) -> Result<()> {
@@ -97,28 +137,7 @@ impl Rendering for Plain {
     }
 
     fn scene(&self, draws: &Draws, target: &Texture) -> Result<Scene> {
-        let module = &self.module(Draws::WGSL);
-        let pipeline = self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: None,
-            layout: None,
-            vertex: wgpu::VertexState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                buffers: &[],
-            },
-            primitive: Default::default(),
-            depth_stencil: None,
-            multisample: Default::default(),
-            fragment: Some(wgpu::FragmentState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                targets: &[Some(FORMAT.into())],
-            }),
-            multiview_mask: None,
-            cache: None,
-        });
+        let pipeline = self.render_pipeline(Draws::WGSL, "vertex", &[], Default::default());
         let layout = pipeline.get_bind_group_layout(0);
         let dots = self.device.create_buffer_init(&BufferInitDescriptor {
             label: None,
