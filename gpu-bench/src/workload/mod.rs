@@ -2,6 +2,8 @@
 //!
 //! To add one, put it in [`catalog`]. A new kind of work also needs a [`Job`] with its check,
 //! and a trial in each contender that can do it.
+//!
+//! The examples are reached through the link `shared-examples`, since a package holds only its own folder.
 
 mod catalog;
 mod features;

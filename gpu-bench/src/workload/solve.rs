@@ -1,8 +1,8 @@
 //! The `solve` example, for a fixed number of iterations.
 
-#[path = "../../../examples/solve/plate.rs"]
+#[path = "../../shared-examples/solve/plate.rs"]
 mod plate;
-#[path = "../../../examples/solve/solver.rs"]
+#[path = "../../shared-examples/solve/solver.rs"]
 pub mod solver;
 
 use anyhow::{Result, ensure};

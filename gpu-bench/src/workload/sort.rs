@@ -1,6 +1,6 @@
 //! The `sort` example.
 
-#[path = "../../../examples/sort/sorter.rs"]
+#[path = "../../shared-examples/sort/sorter.rs"]
 pub mod sorter;
 
 use std::sync::OnceLock;

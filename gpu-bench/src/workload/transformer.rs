@@ -1,12 +1,12 @@
 //! The `transformer` example.
 
-#[path = "../../../examples/transformer/decoder.rs"]
+#[path = "../../shared-examples/transformer/decoder.rs"]
 pub mod decoder;
-#[path = "../../../examples/transformer/model.rs"]
+#[path = "../../shared-examples/transformer/model.rs"]
 pub mod model;
-#[path = "../../../examples/transformer/plan.rs"]
+#[path = "../../shared-examples/transformer/plan.rs"]
 pub mod plan;
-#[path = "../../../examples/transformer/reference.rs"]
+#[path = "../../shared-examples/transformer/reference.rs"]
 mod reference;
 
 use std::sync::OnceLock;
