@@ -2,7 +2,7 @@
 
 use naga::{
     AddressSpace, Arena, Expression, Function, Literal, MathFunction, Module, Scalar, Span,
-    Statement, TypeInner, WithSpan,
+    Statement, StorageAccess, TypeInner, WithSpan,
     proc::IndexableLength,
     valid::{FunctionInfo, ModuleInfo},
 };
@@ -27,6 +27,8 @@ pub(super) enum Misuse {
     TexelOffset,
     #[error("only a storage buffer can hold `atomic<f32>`")]
     FloatAtomic,
+    #[error("the access mode of a buffer is `read` or `read_write`")]
+    AtomicAccess,
     #[error("immediates cannot hold `f16`")]
     HalfImmediate,
     #[error("index {index} is outside an array of {length}")]
@@ -53,6 +55,9 @@ fn in_globals(module: &Module) -> Option<(Misuse, Span)> {
         let misuse = match global.space {
             AddressSpace::Immediate if halves[global.ty.index()] => Misuse::HalfImmediate,
             AddressSpace::WorkGroup if atomics[global.ty.index()] => Misuse::FloatAtomic,
+            AddressSpace::Storage { access } if access.contains(StorageAccess::ATOMIC) => {
+                Misuse::AtomicAccess
+            }
             _ => return None,
         };
         Some((misuse, module.global_variables.get_span(handle)))

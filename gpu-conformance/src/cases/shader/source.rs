@@ -53,7 +53,14 @@ fn a_pointer_argument_is_a_whole_variable(gpu: &Gpu) -> Outcome {
 /// What it needs, a shader with a hole, what may fill that and what may not, and the error.
 type Misuse<'a> = (Capabilities, [&'a str; 2], &'a [&'a str], &'a [&'a str], &'a str);
 
-const MISUSES: [Misuse; 4] = [
+const MISUSES: [Misuse; 5] = [
+    (
+        Capabilities::empty(),
+        ["@group(0) @binding(1) var<storage, HOLE> input: u32;", "out[0] = input;"],
+        &["read", "read_write"],
+        &["atomic"],
+        "access mode",
+    ),
     (
         Capabilities::empty(),
         [

@@ -1,7 +1,8 @@
 //! Brings the IR that naga makes of SPIR-V closer to what it makes of WGSL.
 
 use naga::{
-    AddressSpace, Arena, Block, Expression, Literal, Module, Span, Statement, StorageAccess,
+    AddressSpace, Arena, Barrier, Block, Expression, Literal, Module, Span, Statement,
+    StorageAccess,
 };
 
 pub(super) fn adapt(module: &mut Module) {
@@ -21,6 +22,7 @@ pub(super) fn adapt(module: &mut Module) {
 /// Gives each loop the span of its first instruction, since naga gives it none. Returns the block's.
 fn adapt_block(block: &mut Block, expressions: &mut Arena<Expression>) -> Option<Span> {
     spell_out_and(block, expressions);
+    block.iter_mut().for_each(name_some_memory);
     let mut adapt = |block: &mut Block| adapt_block(block, expressions);
     let mut first = None;
     for (statement, span) in block.span_iter_mut() {
@@ -39,6 +41,15 @@ fn adapt_block(block: &mut Block, expressions: &mut Arena<Expression>) -> Option
         }
     }
     first
+}
+
+/// naga makes every barrier order memory, and Vulkan then wants it to say which.
+fn name_some_memory(statement: &mut Statement) {
+    if let Statement::ControlBarrier(memory) | Statement::MemoryBarrier(memory) = statement
+        && memory.is_empty()
+    {
+        *memory = Barrier::WORK_GROUP;
+    }
 }
 
 /// `a && b` arrives as `x = a; if a { x = b }`. With `else { x = false }`, the guards see that `x`

@@ -1,7 +1,7 @@
 //! Valid SPIR-V that naga accepts and gives another meaning. It is refused.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, Op, Scope, StorageClass};
 
 use super::opcode;
 
@@ -10,6 +10,7 @@ const BUFFER_BLOCK: u32 = Decoration::BufferBlock as u32;
 const ROW_MAJOR: u32 = Decoration::RowMajor as u32;
 const MATRIX_STRIDE: u32 = Decoration::MatrixStride as u32;
 const STORAGE_BUFFER: u32 = StorageClass::StorageBuffer as u32;
+const SUBGROUP: u32 = Scope::Subgroup as u32;
 
 /// What matters here of a type. An array has that of its elements, but is not square.
 #[derive(Clone, Copy, Default)]
@@ -27,6 +28,7 @@ pub(super) fn find(instructions: &[&[u32]]) -> Option<&'static str> {
                         is loaded with its struct";
     let (mut blocks, mut row_major) = (FxHashMap::default(), FxHashSet::default());
     let (mut strides, mut types) = (FxHashMap::default(), FxHashMap::<u32, Type>::default());
+    let mut subgroup_scopes = FxHashSet::default();
     for instruction in instructions {
         let of = |id: u32| types.get(&id).copied().unwrap_or_default();
         let (id, ty) = match (opcode(instruction), &instruction[1..]) {
@@ -81,6 +83,14 @@ pub(super) fn find(instructions: &[&[u32]]) -> Option<&'static str> {
             }
             (Op::SpecConstantComposite, _) => {
                 return Some("a composite specialisation constant, such as `local_size_x_id`");
+            }
+            (Op::Constant, &[_, id, SUBGROUP]) => {
+                subgroup_scopes.insert(id);
+                continue;
+            }
+            // It would wait for the whole workgroup, which may never arrive.
+            (Op::ControlBarrier, [scope, ..]) if subgroup_scopes.contains(scope) => {
+                return Some("a subgroup barrier");
             }
             _ => continue,
         };

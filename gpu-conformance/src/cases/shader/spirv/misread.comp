@@ -16,6 +16,9 @@ layout(binding = 1, row_major) buffer In { mat2 value; };
 #elif CASE == 4
 layout(binding = 1, row_major) uniform In { mat3x4 wide; };
 #define value mat2(wide)
+#elif CASE == 5
+#extension GL_KHR_shader_subgroup_basic : require
+#define value (subgroupBarrier(), mat2(1))
 #endif
 
 void main() {

@@ -11,6 +11,7 @@ use crate::{
 
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: glsl_loops_need_no_guard, hlsl, is_guarded, is_folded, is_checked_against_bindings);
+    cases!(suite: barrier_that_orders_no_memory);
     cases!(suite: draws, stripped_and_big_endian, refusals, limits, every_word_changed);
 }
 
@@ -49,7 +50,19 @@ fn glsl_loops_need_no_guard(gpu: &Gpu) -> Outcome {
 }
 
 fn hlsl(gpu: &Gpu) -> Outcome {
-    let reduce = pipeline(gpu, REDUCE, &[])?;
+    reduces(gpu, REDUCE)
+}
+
+fn barrier_that_orders_no_memory(gpu: &Gpu) -> Outcome {
+    const ORDERS_WORKGROUP_MEMORY: u32 = 264;
+    let mut spirv = words(REDUCE);
+    let semantics = spirv.iter_mut().find(|word| **word == ORDERS_WORKGROUP_MEMORY);
+    *semantics.expect("both barriers use that constant") = 0;
+    reduces(gpu, bytemuck::cast_slice(&spirv))
+}
+
+fn reduces(gpu: &Gpu, spirv: &[u8]) -> Outcome {
+    let reduce = pipeline(gpu, spirv, &[])?;
     check!(reduce.guards().iter().all(|it| it.kind == IndexClamp), "{:#?}", reduce.guards());
     let (source, total) = (gpu.buffer_from(&Vec::from_iter(0..256u32))?, gpu.buffer::<u32>(1)?);
     let weight = Binding::value(&3u32);
@@ -146,6 +159,7 @@ fn refusals(gpu: &Gpu) -> Outcome {
         (include_bytes!("misread2.spv"), "array of buffers"),
         (include_bytes!("misread3.spv"), "row-major"),
         (include_bytes!("misread4.spv"), "row-major"),
+        (include_bytes!("misread5.spv"), "subgroup barrier"),
     ] {
         let error = refused!(pipeline(gpu, spirv, &[]), Error::Shader(ShaderError::Parse { .. }));
         says(&error, &["'source'", part])?;
