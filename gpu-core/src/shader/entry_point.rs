@@ -1,6 +1,6 @@
 //! One entry point of a module, with its overrides applied.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use naga::{
     AddressSpace, ShaderStage, StorageAccess,
@@ -8,6 +8,7 @@ use naga::{
         PipelineConstants,
         pipeline_constants::{PipelineConstantError, process_overrides},
     },
+    compact::{KeepUnused, compact},
 };
 
 use super::{
@@ -22,7 +23,7 @@ pub(crate) struct EntryPoint {
     module: Arc<Module>,
     /// Its index in `module`.
     index: usize,
-    /// The module with this entry point alone, and no overrides.
+    /// The module with this entry point and what it uses alone, and no overrides.
     ir: naga::Module,
     pub workgroup_size: [u32; 3],
     pub workgroup_memory: u64,
@@ -78,7 +79,15 @@ impl EntryPoint {
             .map(|size| u64::from(size.unwrap_or(u32::MAX)).next_multiple_of(16))
             .sum();
         let workgroup_size = ir.entry_points[0].workgroup_size;
-        let ir = module.stack.run(|| ir.into_owned());
+        let ir = module.stack.run(|| match ir {
+            Cow::Owned(compacted) => compacted,
+            // wgpu would hold even an unused binding to its limits.
+            Cow::Borrowed(whole) => {
+                let mut ir = whole.clone();
+                compact(&mut ir, KeepUnused::No);
+                ir
+            }
+        });
         Ok(Self { pipeline, module: module.clone(), index, ir, workgroup_size, workgroup_memory })
     }
 

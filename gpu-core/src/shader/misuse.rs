@@ -1,17 +1,19 @@
 //! What naga accepts, and then cannot compile or compiles to something invalid.
 
 use naga::{
-    AddressSpace, Arena, Expression, Function, Literal, MathFunction, Module, Scalar, Span,
-    Statement, StorageAccess, TypeInner, WithSpan,
+    AddressSpace, Arena, Expression, Function, Literal, MathFunction, Module, Scalar, ShaderStage,
+    Span, Statement, StorageAccess, TypeInner, WithSpan,
     proc::IndexableLength,
     valid::{FunctionInfo, ModuleInfo},
 };
 use rustc_hash::FxHashSet;
 
 use super::{
-    operands::{defined, descendants, functions, jumps, used_in_continuing},
+    operands::{defined, descendants, expression_operands, jumps, used_in_continuing, with_infos},
     rewrite::Value,
 };
+
+const TEXTURE_ARGUMENT: &str = "an argument of a texture function";
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Misuse {
@@ -21,8 +23,10 @@ pub(super) enum Misuse {
         "a pointer argument must point to a whole variable: `unrestricted_pointer_parameters` is not supported"
     )]
     PartialPointer,
-    #[error("the functions on bits take only 32-bit integers")]
-    WideBits,
+    #[error("{0} cannot be 64-bit")]
+    Wide(&'static str),
+    #[error("only a compute shader can use workgroup memory")]
+    WorkgroupMemory,
     #[error("each part of a texel offset must be from -8 to 7")]
     TexelOffset,
     #[error("only a storage buffer can hold `atomic<f32>`")]
@@ -37,22 +41,28 @@ pub(super) enum Misuse {
 
 /// Finds a misuse in a valid module. An index can become one when overrides size its array.
 pub(super) fn find_misuse(module: &Module, info: &ModuleInfo) -> Option<WithSpan<Misuse>> {
-    let infos = (module.functions.iter().map(|(handle, _)| &info[handle]))
-        .chain((0..module.entry_points.len()).map(|index| info.get_entry_point(index)));
-    let (misuse, span) = in_globals(module).or_else(|| {
-        functions(module).zip(infos).find_map(|(function, info)| {
+    let in_functions = || {
+        with_infos(module, info).find_map(|(function, info)| {
             let (misuse, value) = Body { module, function, info }.misuse()?;
             Some((misuse, function.expressions.get_span(value)))
         })
-    })?;
+    };
+    let (misuse, span) = in_globals(module, info).or_else(in_functions)?;
     Some(WithSpan::new(misuse).with_span(span, "this value"))
 }
 
-fn in_globals(module: &Module) -> Option<(Misuse, Span)> {
+fn in_globals(module: &Module, info: &ModuleInfo) -> Option<(Misuse, Span)> {
     let halves = types_with(module, |ty| ty.scalar() == Some(Scalar::F16));
     let atomics = types_with(module, |ty| *ty == TypeInner::Atomic(Scalar::F32));
     module.global_variables.iter().find_map(|(handle, global)| {
+        let is_drawn_with = || {
+            module.entry_points.iter().enumerate().any(|(index, entry)| {
+                entry.stage != ShaderStage::Compute
+                    && !info.get_entry_point(index)[handle].is_empty()
+            })
+        };
         let misuse = match global.space {
+            AddressSpace::WorkGroup if is_drawn_with() => Misuse::WorkgroupMemory,
             AddressSpace::Immediate if halves[global.ty.index()] => Misuse::HalfImmediate,
             AddressSpace::WorkGroup if atomics[global.ty.index()] => Misuse::FloatAtomic,
             AddressSpace::Storage { access } if access.contains(StorageAccess::ATOMIC) => {
@@ -94,6 +104,10 @@ impl Body<'_> {
         self.info[value].ty.inner_with(&self.module.types)
     }
 
+    fn narrow(&self, value: Value, what: &'static str) -> Option<Misuse> {
+        (self.ty(value).scalar_width() == Some(8)).then_some(Misuse::Wide(what))
+    }
+
     fn in_expression(&self, expression: &Expression) -> Option<Misuse> {
         use MathFunction::*;
         match *expression {
@@ -103,10 +117,24 @@ impl Body<'_> {
                     | InsertBits | FirstLeadingBit | FirstTrailingBit,
                 arg,
                 ..
-            } => (self.ty(arg).scalar_width() != Some(4)).then_some(Misuse::WideBits),
-            Expression::ImageSample { offset: Some(offset), .. } => {
-                let parts = integers(self.module, &self.function.expressions, offset);
-                parts.iter().any(|part| !(-8..8).contains(part)).then_some(Misuse::TexelOffset)
+            } => self.narrow(arg, "the argument of a function on bits"),
+            Expression::Math { fun: Frexp, arg, .. } => self.narrow(arg, "the argument of `frexp`"),
+            Expression::Derivative { expr, .. } => self.narrow(expr, "a derivative"),
+            Expression::Access { index, .. } => self.narrow(index, "an index"),
+            Expression::ImageSample { offset: Some(offset), .. }
+                if (integers(self.module, &self.function.expressions, offset).iter())
+                    .any(|part| !(-8..8).contains(part)) =>
+            {
+                Some(Misuse::TexelOffset)
+            }
+            Expression::ImageSample { .. }
+            | Expression::ImageLoad { .. }
+            | Expression::ImageQuery { .. } => {
+                let mut found = None;
+                expression_operands(&mut expression.clone(), |&mut operand| {
+                    found = found.take().or(self.narrow(operand, TEXTURE_ARGUMENT));
+                });
+                found
             }
             Expression::AccessIndex { base, index } => {
                 match self.ty(base).indexable_length_resolved(self.module) {
@@ -130,6 +158,10 @@ impl Body<'_> {
                     ) && self.ty(value).pointer_space().is_some()
                 };
                 Some((Misuse::PartialPointer, arguments.iter().copied().find(is_partial)?))
+            }
+            &Statement::ImageStore { coordinate, array_index, .. } => {
+                let mut operands = array_index.into_iter().chain([coordinate]);
+                operands.find_map(|it| Some((self.narrow(it, TEXTURE_ARGUMENT)?, it)))
             }
             Statement::Loop { body, continuing, break_if } => {
                 let after_continue = body.chunks(1).skip_while(|it| jumps(it).1 == 0);

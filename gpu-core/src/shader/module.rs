@@ -10,7 +10,7 @@ use naga::{
 use super::{
     misuse::find_misuse,
     source::{Prepared, Stack, prepare},
-    structure::check_structure,
+    structure::{check_memory, check_structure},
 };
 use crate::{
     Capabilities, Device, Label, Result, ShaderError, device::debug_as_label, error::ensure,
@@ -109,6 +109,7 @@ impl Module {
         let capabilities = allowed(capabilities);
         check_structure(&ir).map_err(|it| it.error(label, &source))?;
         let info = validate(&ir, capabilities, label, &source)?;
+        check_memory(&ir, &info).map_err(|it| it.error(label, &source))?;
         if let Some(report) = report_misuse(&ir, &info, label, &source) {
             return Err(ShaderError::Invalid { shader: label.clone(), report }.into());
         }

@@ -4,8 +4,10 @@
 
 use naga::{
     AtomicFunction, Block, Expression as E, Function, GatherMode, HitObjectFunction, ImageQuery,
-    Module, RayPipelineFunction, RayQueryFunction, SampleLevel, Statement as S, front::Typifier,
+    Module, RayPipelineFunction, RayQueryFunction, SampleLevel, Statement as S,
+    front::Typifier,
     proc::ResolveContext,
+    valid::{FunctionInfo, ModuleInfo},
 };
 
 use super::rewrite::Value;
@@ -279,6 +281,15 @@ pub(super) fn used_in_continuing(
 pub(super) fn functions(module: &Module) -> impl Iterator<Item = &Function> {
     let functions = module.functions.iter().map(|(_, function)| function);
     functions.chain(module.entry_points.iter().map(|entry| &entry.function))
+}
+
+/// Each function with what the validator found out about it.
+pub(super) fn with_infos<'a>(
+    module: &'a Module,
+    info: &'a ModuleInfo,
+) -> impl Iterator<Item = (&'a Function, &'a FunctionInfo)> {
+    let entries = (0..module.entry_points.len()).map(|index| info.get_entry_point(index));
+    functions(module).zip(module.functions.iter().map(|(handle, _)| &info[handle]).chain(entries))
 }
 
 /// The type of each expression of a function of a valid module.

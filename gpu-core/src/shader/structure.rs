@@ -1,9 +1,11 @@
 //! Limits on a parsed module's nesting and size.
 
-use naga::{Block, Module, Span, Statement, TypeInner};
+use naga::{
+    AddressSpace, Block, Handle, Module, Span, Statement, Type, TypeInner, valid::ModuleInfo,
+};
 
 use super::{
-    operands::{blocks, descendants, functions},
+    operands::{blocks, descendants, functions, with_infos},
     source::Excess,
 };
 
@@ -14,11 +16,13 @@ const MAX_CALL_DEPTH: usize = 255;
 const MAX_FLOW_DEPTH: usize = 500;
 /// The most expressions and statements in a function once its calls are inlined, as drivers do.
 const MAX_INLINED: usize = 1 << 24;
+/// The most bytes in one value, and in the variables that an invocation has at once. Far past
+/// WebGPU's 8 KiB, drivers compile for minutes or end the process.
+const MAX_OWN_BYTES: usize = 64 << 10;
 
 /// Limits what a short source can build up by using one declaration in another. The module is as it
 /// comes from the parser, in which everything follows what it uses.
 pub(super) fn check_structure(module: &Module) -> Result<(), Excess> {
-    let start = |span: Span| span.to_range().map_or(0, |range| range.start);
     let mut depths: Vec<usize> = Vec::new();
     for (handle, ty) in module.types.iter() {
         let depth = match &ty.inner {
@@ -59,6 +63,42 @@ pub(super) fn check_structure(module: &Module) -> Result<(), Excess> {
         inlined.push((depth, size));
     }
     Ok(())
+}
+
+/// Limits the memory that each invocation has to itself, in a valid module.
+pub(super) fn check_memory(module: &Module, info: &ModuleInfo) -> Result<(), Excess> {
+    let size = |ty: &TypeInner| ty.size(module.to_ctx()) as usize;
+    // For each function, the bytes of its own variables and of those of its largest chain of calls.
+    let mut frames: Vec<usize> = Vec::new();
+    for (function, info) in with_infos(module, info) {
+        for (value, _) in function.expressions.iter() {
+            let bytes = size(info[value].ty.inner_with(&module.types));
+            let offset = start(function.expressions.get_span(value));
+            Excess::check(bytes, MAX_OWN_BYTES, "bytes in one value", offset)?;
+        }
+        let called = descendants(&function.body).filter_map(|statement| match statement {
+            Statement::Call { function, .. } => Some(frames[function.index()]),
+            _ => None,
+        });
+        let add = |total: usize, (ty, span): (Handle<Type>, Span)| {
+            let total = total + size(&module.types[ty].inner);
+            let what = "bytes of function and private variables";
+            Excess::check(total, MAX_OWN_BYTES, what, start(span)).map(|()| total)
+        };
+        let (locals, globals) = (&function.local_variables, &module.global_variables);
+        let frame = (locals.iter().map(|(handle, it)| (it.ty, locals.get_span(handle))))
+            .try_fold(called.max().unwrap_or(0), add)?;
+        (globals.iter())
+            .filter(|&(handle, it)| it.space == AddressSpace::Private && !info[handle].is_empty())
+            .map(|(handle, it)| (it.ty, globals.get_span(handle)))
+            .try_fold(frame, add)?;
+        frames.push(frame);
+    }
+    Ok(())
+}
+
+fn start(span: Span) -> usize {
+    span.to_range().map_or(0, |range| range.start)
 }
 
 fn flow_depth(block: &Block) -> usize {

@@ -3,6 +3,7 @@
 use crate::cases::support::*;
 
 pub(super) fn register(suite: &mut Suite) {
+    cases!(suite: unused_binding_is_not_limited);
     cases!(suite: byte_order_mark_and_windows_line_ends, continue_may_not_skip_a_value, the_deepest_source_runs);
     cases!(suite: a_pointer_argument_is_a_whole_variable, what_no_driver_need_take);
     rules!(suite, ShaderError: over_limit);
@@ -53,7 +54,7 @@ fn a_pointer_argument_is_a_whole_variable(gpu: &Gpu) -> Outcome {
 /// What it needs, a shader with a hole, what may fill that and what may not, and the error.
 type Misuse<'a> = (Capabilities, [&'a str; 2], &'a [&'a str], &'a [&'a str], &'a str);
 
-const MISUSES: [Misuse; 5] = [
+const MISUSES: [Misuse; 8] = [
     (
         Capabilities::empty(),
         ["@group(0) @binding(1) var<storage, HOLE> input: u32;", "out[0] = input;"],
@@ -85,8 +86,42 @@ const MISUSES: [Misuse; 5] = [
             "reverseBits(b)",
             "extractBits(b, 1, 2)",
             "insertBits(b, b, 1, 2)",
+            "out[b]",
+            "vec2(a)[i64(b)]",
         ],
-        "32-bit",
+        "64-bit",
+    ),
+    (
+        Capabilities::SHADER_INT64,
+        [
+            "@group(0) @binding(1) var t: texture_2d_array<f32>;
+            @group(0) @binding(2) var s: sampler;
+            @group(0) @binding(3) var w: texture_storage_2d_array<r32float, write>;",
+            "let a = out[0]; let b = u64(a); HOLE;",
+        ],
+        &["_ = textureLoad(t, vec2(a), a, a)", "textureStore(w, vec2(a), a, vec4f())"],
+        &[
+            "_ = textureLoad(t, vec2(b), a, a)",
+            "_ = textureLoad(t, vec2(a), a, b)",
+            "_ = textureSampleLevel(t, s, vec2(0), b, 0)",
+            "textureStore(w, vec2(b), a, vec4f())",
+            "textureStore(w, vec2(a), b, vec4f())",
+        ],
+        "64-bit",
+    ),
+    (
+        Capabilities::SHADER_F64,
+        ["enable wgpu_f64; fn unused(a: f32, b: f64) { _ = HOLE; }", "out[0] = 1u;"],
+        &["frexp(a)", "dpdx(a)", "sqrt(b)"],
+        &["frexp(b)", "dpdx(b)", "fwidth(vec2(b))"],
+        "64-bit",
+    ),
+    (
+        Capabilities::empty(),
+        ["var<HOLE> x: f32; fn put() { x = 1; } @fragment fn draw() { put(); }", "out[0] = 1u;"],
+        &["private"],
+        &["workgroup"],
+        "only a compute shader",
     ),
     (
         Capabilities::SHADER_FLOAT32_ATOMICS,
@@ -258,7 +293,27 @@ fn over_limit(gpu: &Gpu, rule: &Rule) -> Outcome {
     let doubling = |n| {
         format!("fn f0() {{}} {}", chain(n, |i| format!("fn f{i}() {{ f{0}(); f{0}(); }}", i - 1)))
     };
-    says(&rule.divides([10], [30], |n| module(doubling(n)))?, &["inlined"])
+    says(&rule.divides([10], [30], |n| module(doubling(n)))?, &["inlined"])?;
+
+    // Only the larger of two calls counts, and no variable that is not used.
+    let variables = |n| {
+        format!(
+            "var<private> used: array<u32, 4096>; var<private> unused: array<u32, 4096>;
+            fn small() {{ var a: array<u32, 100>; a[0] = 1u; }}
+            fn large() {{ var a: array<u32, 4096>; a[0] = used[0]; }}
+            fn top() {{ var a: array<u32, {n}>; a[0] = 1u; small(); large(); }}"
+        )
+    };
+    says(&rule.divides([8192], [8193], |n| module(variables(n)))?, &["variables"])?;
+    let value = |n| {
+        format!("@group(0) @binding(0) var<storage> all: array<u32, {n}>; fn f() {{ _ = all; }}")
+    };
+    says(&rule.divides([16_384], [16_385], |n| module(value(n)))?, &["one value"])
+}
+
+fn unused_binding_is_not_limited(gpu: &Gpu) -> Outcome {
+    let shader = single("@group(1000) @binding(100000) var<storage> far: u32;", "out[0] = 7u;");
+    same_elements(&output_of(gpu, &gpu.compute_pipeline(&shader)?, &[], 1)?, &[7])
 }
 
 fn the_deepest_source_runs(gpu: &Gpu) -> Outcome {

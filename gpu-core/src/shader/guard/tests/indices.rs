@@ -93,7 +93,6 @@ fn every_kind_of_index_outside_buffers_is_clamped() {
         dst[0] = TABLE[x]; // index clamp
         dst[0] = pushed.size[x]; // index clamp
         dst[0] = id[x]; // index clamp
-        dst[0] = a[i64(m)]; // index clamp
         let copy = a; dst[0] = copy[m]; // index clamp
         let p = &a[x]; // index clamp
         var t = mat2x3f(); t[x][n] = 1.0; // index clamp, index clamp
