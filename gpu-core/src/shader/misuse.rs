@@ -19,6 +19,8 @@ const TEXTURE_ARGUMENT: &str = "an argument of a texture function";
 pub(super) enum Misuse {
     #[error("a `continue` jumps over a value that `continuing` uses")]
     Skipped,
+    #[error("`continuing` cannot `discard`, except in a function that it calls")]
+    Discard,
     #[error(
         "a pointer argument must point to a whole variable: `unrestricted_pointer_parameters` is not supported"
     )]
@@ -42,13 +44,11 @@ pub(super) enum Misuse {
 /// Finds a misuse in a valid module. An index can become one when overrides size its array.
 pub(super) fn find_misuse(module: &Module, info: &ModuleInfo) -> Option<WithSpan<Misuse>> {
     let in_functions = || {
-        with_infos(module, info).find_map(|(function, info)| {
-            let (misuse, value) = Body { module, function, info }.misuse()?;
-            Some((misuse, function.expressions.get_span(value)))
-        })
+        with_infos(module, info)
+            .find_map(|(function, info)| Body { module, function, info }.misuse())
     };
     let (misuse, span) = in_globals(module, info).or_else(in_functions)?;
-    Some(WithSpan::new(misuse).with_span(span, "this value"))
+    Some(WithSpan::new(misuse).with_span(span, "here"))
 }
 
 fn in_globals(module: &Module, info: &ModuleInfo) -> Option<(Misuse, Span)> {
@@ -94,10 +94,14 @@ struct Body<'a> {
 }
 
 impl Body<'_> {
-    fn misuse(&self) -> Option<(Misuse, Value)> {
+    fn misuse(&self) -> Option<(Misuse, Span)> {
         let mut expressions = self.function.expressions.iter();
         let found = expressions.find_map(|(value, it)| Some((self.in_expression(it)?, value)));
-        found.or_else(|| descendants(&self.function.body).find_map(|it| self.in_statement(it)))
+        let statements = || descendants(&self.function.body);
+        match found.or_else(|| statements().find_map(|it| self.in_statement(it))) {
+            Some((misuse, value)) => Some((misuse, self.function.expressions.get_span(value))),
+            None => Some((Misuse::Discard, statements().find_map(discard_in_continuing)?)),
+        }
     }
 
     fn ty(&self, value: Value) -> &TypeInner {
@@ -175,6 +179,13 @@ impl Body<'_> {
             _ => None,
         }
     }
+}
+
+fn discard_in_continuing(statement: &Statement) -> Option<Span> {
+    let Statement::Loop { continuing, .. } = statement else { return None };
+    let discards =
+        |it| descendants(std::slice::from_ref(it)).any(|it| matches!(it, Statement::Kill));
+    continuing.span_iter().find(|(it, _)| discards(it)).map(|(_, &span)| span)
 }
 
 /// The `i32`s that a constant expression spells out.

@@ -54,7 +54,18 @@ fn a_pointer_argument_is_a_whole_variable(gpu: &Gpu) -> Outcome {
 /// What it needs, a shader with a hole, what may fill that and what may not, and the error.
 type Misuse<'a> = (Capabilities, [&'a str; 2], &'a [&'a str], &'a [&'a str], &'a str);
 
-const MISUSES: [Misuse; 8] = [
+const MISUSES: [Misuse; 9] = [
+    (
+        Capabilities::empty(),
+        [
+            "fn leave() { discard; }
+            @fragment fn draw() { loop { continuing { HOLE break if true; } } }",
+            "out[0] = 1u;",
+        ],
+        &["leave();"],
+        &["discard;", "if out[0] == 1u { discard; }"],
+        "cannot `discard`",
+    ),
     (
         Capabilities::empty(),
         ["@group(0) @binding(1) var<storage, HOLE> input: u32;", "out[0] = input;"],
