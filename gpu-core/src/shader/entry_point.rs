@@ -65,7 +65,9 @@ impl EntryPoint {
             .stack
             .run(|| process_overrides(&module.ir, &module.info, Some((stage, name)), &constants))
             .map_err(|error| override_error(pipeline.clone(), &constants, error))?;
-        if let Some(reason) = module.stack.run(|| module.misuse(&ir, &info)) {
+        if !module.ir.overrides.is_empty()
+            && let Some(reason) = module.stack.run(|| module.misuse(&ir, &info))
+        {
             let overrides = format!("{constants:?}");
             return Err(PipelineError::InvalidOverrides { pipeline, overrides, reason }.into());
         }

@@ -96,19 +96,19 @@ struct Body<'a> {
 impl Body<'_> {
     fn misuse(&self) -> Option<(Misuse, Span)> {
         let mut expressions = self.function.expressions.iter();
-        let found = expressions.find_map(|(value, it)| Some((self.in_expression(it)?, value)));
-        let statements = || descendants(&self.function.body);
-        match found.or_else(|| statements().find_map(|it| self.in_statement(it))) {
-            Some((misuse, value)) => Some((misuse, self.function.expressions.get_span(value))),
-            None => Some((Misuse::Discard, statements().find_map(discard_in_continuing)?)),
-        }
+        let found = expressions.find_map(|(at, it)| Some((self.in_expression(it)?, self.span(at))));
+        found.or_else(|| descendants(&self.function.body).find_map(|it| self.in_statement(it)))
+    }
+
+    fn span(&self, value: Value) -> Span {
+        self.function.expressions.get_span(value)
     }
 
     fn ty(&self, value: Value) -> &TypeInner {
         self.info[value].ty.inner_with(&self.module.types)
     }
 
-    fn narrow(&self, value: Value, what: &'static str) -> Option<Misuse> {
+    fn if_wide(&self, value: Value, what: &'static str) -> Option<Misuse> {
         (self.ty(value).scalar_width() == Some(8)).then_some(Misuse::Wide(what))
     }
 
@@ -121,10 +121,12 @@ impl Body<'_> {
                     | InsertBits | FirstLeadingBit | FirstTrailingBit,
                 arg,
                 ..
-            } => self.narrow(arg, "the argument of a function on bits"),
-            Expression::Math { fun: Frexp, arg, .. } => self.narrow(arg, "the argument of `frexp`"),
-            Expression::Derivative { expr, .. } => self.narrow(expr, "a derivative"),
-            Expression::Access { index, .. } => self.narrow(index, "an index"),
+            } => self.if_wide(arg, "the argument of a function on bits"),
+            Expression::Math { fun: Frexp, arg, .. } => {
+                self.if_wide(arg, "the argument of `frexp`")
+            }
+            Expression::Derivative { expr, .. } => self.if_wide(expr, "a derivative"),
+            Expression::Access { index, .. } => self.if_wide(index, "an index"),
             Expression::ImageSample { offset: Some(offset), .. }
                 if (integers(self.module, &self.function.expressions, offset).iter())
                     .any(|part| !(-8..8).contains(part)) =>
@@ -136,7 +138,7 @@ impl Body<'_> {
             | Expression::ImageQuery { .. } => {
                 let mut found = None;
                 expression_operands(&mut expression.clone(), |&mut operand| {
-                    found = found.take().or(self.narrow(operand, TEXTURE_ARGUMENT));
+                    found = found.take().or(self.if_wide(operand, TEXTURE_ARGUMENT));
                 });
                 found
             }
@@ -152,7 +154,7 @@ impl Body<'_> {
         }
     }
 
-    fn in_statement(&self, statement: &Statement) -> Option<(Misuse, Value)> {
+    fn in_statement(&self, statement: &Statement) -> Option<(Misuse, Span)> {
         match statement {
             Statement::Call { arguments, .. } => {
                 let is_partial = |&value: &Value| {
@@ -161,31 +163,37 @@ impl Body<'_> {
                         Expression::Access { .. } | Expression::AccessIndex { .. }
                     ) && self.ty(value).pointer_space().is_some()
                 };
-                Some((Misuse::PartialPointer, arguments.iter().copied().find(is_partial)?))
+                Some((
+                    Misuse::PartialPointer,
+                    self.span(arguments.iter().copied().find(is_partial)?),
+                ))
             }
             &Statement::ImageStore { coordinate, array_index, .. } => {
                 let mut operands = array_index.into_iter().chain([coordinate]);
-                operands.find_map(|it| Some((self.narrow(it, TEXTURE_ARGUMENT)?, it)))
+                operands.find_map(|it| Some((self.if_wide(it, TEXTURE_ARGUMENT)?, self.span(it))))
             }
             Statement::Loop { body, continuing, break_if } => {
+                if let Some((_, &span)) = continuing.span_iter().find(|(it, _)| discards(it)) {
+                    return Some((Misuse::Discard, span));
+                }
                 let after_continue = body.chunks(1).skip_while(|it| jumps(it).1 == 0);
                 let skipped: FxHashSet<_> = after_continue.flatten().flat_map(defined).collect();
                 if skipped.is_empty() {
                     return None;
                 }
                 let used = used_in_continuing(self.function, continuing, *break_if);
-                Some((Misuse::Skipped, used.into_iter().find(|it| skipped.contains(it))?))
+                Some((
+                    Misuse::Skipped,
+                    self.span(used.into_iter().find(|it| skipped.contains(it))?),
+                ))
             }
             _ => None,
         }
     }
 }
 
-fn discard_in_continuing(statement: &Statement) -> Option<Span> {
-    let Statement::Loop { continuing, .. } = statement else { return None };
-    let discards =
-        |it| descendants(std::slice::from_ref(it)).any(|it| matches!(it, Statement::Kill));
-    continuing.span_iter().find(|(it, _)| discards(it)).map(|(_, &span)| span)
+fn discards(statement: &Statement) -> bool {
+    descendants(std::slice::from_ref(statement)).any(|it| matches!(it, Statement::Kill))
 }
 
 /// The `i32`s that a constant expression spells out.
