@@ -1,7 +1,10 @@
 //! Plain wgpu, driven well: default flags, one pass, and bind groups and readback buffers made once.
 
 use anyhow::{Context, Result};
-use wgpu::{Buffer, BufferUsages, CommandBuffer, CommandEncoder, Features, MapMode};
+use wgpu::{
+    Buffer, BufferUsages, CommandBuffer, CommandEncoder, Features, MapMode,
+    util::{BufferInitDescriptor, DeviceExt},
+};
 
 use super::{Api, Name, Program};
 use crate::{
@@ -29,6 +32,11 @@ pub struct Plain {
 }
 
 impl Plain {
+    pub(super) fn holding(&self, values: &[impl bytemuck::Pod], usage: BufferUsages) -> Buffer {
+        let contents = bytemuck::cast_slice(values);
+        self.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+    }
+
     pub(super) fn create_buffer(&self, size: u64, usage: BufferUsages) -> Buffer {
         self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,

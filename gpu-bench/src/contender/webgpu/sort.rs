@@ -1,7 +1,6 @@
 //! The `sort` example itself, and the same shader on plain wgpu.
 
 use anyhow::Result;
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::{Api, Ours, Plain, plain::Dispatch};
 use crate::{
@@ -68,11 +67,7 @@ fn dispatches(api: &Plain, sort: &Sort, keys: &wgpu::Buffer) -> Result<Vec<Dispa
     let mut dispatches = Vec::new();
     let (mut src, mut dst) = (keys, &spare);
     for pass in passes {
-        let job = api.device.create_buffer_init(&BufferInitDescriptor {
-            label: None,
-            contents: bytemuck::bytes_of(&pass),
-            usage: wgpu::BufferUsages::UNIFORM,
-        });
+        let job = api.holding(&[pass], wgpu::BufferUsages::UNIFORM);
         let buffers = [&job, src, dst, &counts, &totals];
         for ((pipeline, layout), bindings, groups) in &stages {
             let entries = bindings.iter().map(|&at| (at, buffers[at as usize].slice(..)));

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use wgpu::{
     BindGroup, Buffer, BufferUsages, CommandEncoder, QuerySet, QueryType, RenderPass,
     RenderPipeline, Texture, TextureFormat, TextureView,
-    util::{BufferInitDescriptor, DeviceExt, StagingBelt},
+    util::{DeviceExt, StagingBelt},
 };
 
 use super::{Features, Run};
@@ -194,11 +194,6 @@ impl Queries {
 }
 
 impl Plain {
-    fn holding(&self, values: &[impl bytemuck::Pod], usage: BufferUsages) -> Buffer {
-        let contents = bytemuck::cast_slice(values);
-        self.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
-    }
-
     fn submit_with(&self, record: impl FnOnce(&mut CommandEncoder)) {
         let mut encoder = self.encoder(Queue::Main);
         record(&mut encoder);

@@ -4,7 +4,6 @@ use anyhow::Result;
 use wgpu::{
     BindGroup, Buffer, CommandBuffer, LoadOp, RenderPass, TexelCopyBufferLayout, Texture,
     TextureFormat, TextureUsages, TextureView,
-    util::{BufferInitDescriptor, DeviceExt},
 };
 
 use super::{Rendering, Submit};
@@ -139,11 +138,7 @@ impl Rendering for Plain {
     fn scene(&self, draws: &Draws, target: &Texture) -> Result<Scene> {
         let pipeline = self.render_pipeline(Draws::WGSL, "vertex", &[], Default::default());
         let layout = pipeline.get_bind_group_layout(0);
-        let dots = self.device.create_buffer_init(&BufferInitDescriptor {
-            label: None,
-            contents: bytemuck::cast_slice(&draws.uniforms()),
-            usage: wgpu::BufferUsages::UNIFORM,
-        });
+        let dots = self.holding(&draws.uniforms(), wgpu::BufferUsages::UNIFORM);
         let bind_groups = draws.bindings().map(|words| {
             let dot = dots.slice(4 * words.start as u64..4 * words.end as u64);
             self.bind(&layout, [(0, dot)].into_iter())
