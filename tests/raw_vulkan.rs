@@ -154,6 +154,6 @@ fn the_layer_was_listening(gpu: &Device) -> Result<()> {
     };
     submission?.wait()?;
     let heard = MESSAGES.0.lock().iter().any(|message| message.contains("WRITE-AFTER-WRITE"));
-    assert!(heard || std::env::var_os("GPU_REQUIRE_VALIDATION").is_none_or(|it| it != "1"));
+    assert!(heard || std::env::var_os("GPU_REQUIRE_VALIDATION").is_none());
     Ok(())
 }
