@@ -8,6 +8,7 @@ use super::support::*;
 
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: occlusion, occlusion_is_overwritten, occlusion_in_a_long_pass, unwritten_are_zero,
+        passes_share_some_occlusion_queries, timestamps_are_overwritten,
         resolve_exactly_its_range, resolve_keeps_its_place, timestamps_resolve_in_their_own_list,
         timestamps_on_both_queues_and_in_replays, timestamps_are_nanoseconds);
     rules!(suite, QueryError: too_many, wrong_type, out_of_bounds, timestamp_indices, destination_too_small,
@@ -107,6 +108,20 @@ fn occlusion_is_overwritten(gpu: &Gpu) -> Outcome {
             },
         )
     })
+}
+
+/// The last pass to write a query decides it, wherever in that pass it comes.
+fn passes_share_some_occlusion_queries(gpu: &Gpu) -> Outcome {
+    let set = set_of(gpu, Occlusion, 8)?;
+    let passes = [([1, 0, 3], seen()), ([2, 0, 5], hidden()), ([7, 2, 6], seen())];
+    gpu.run(|encoder| {
+        passes.into_iter().try_for_each(|(indices, triangle)| {
+            counting(gpu, encoder, Some(&set), |pass| {
+                indices.into_iter().try_for_each(|it| query(pass, it, &[triangle]))
+            })
+        })
+    })?;
+    nonzero(&set.read()?, &[0, 1, 1, 1, 0, 0, 1, 1])
 }
 
 /// Long enough for a backend to cut it, within a query and between them.
@@ -233,6 +248,16 @@ fn timestamps_resolve_in_their_own_list(gpu: &Gpu) -> Outcome {
         rising(&times[..7])?;
         same(times[7], 0)
     })
+}
+
+/// In a list long enough for a backend to cut it.
+fn timestamps_are_overwritten(gpu: &Gpu) -> Outcome {
+    gpu.require(Capabilities::TIMESTAMP_QUERY)?;
+    let set = set_of(gpu, Timestamp, 70)?;
+    gpu.run(|encoder| (0..730).try_for_each(|it| encoder.write_timestamp(&set, it % 70)))?;
+    let mut times = set.read()?;
+    times.rotate_left(730 % 70);
+    rising(&times)
 }
 
 fn timestamps_on_both_queues_and_in_replays(gpu: &Gpu) -> Outcome {

@@ -264,6 +264,13 @@ pub struct Query {
     pub index: u32,
 }
 
+impl Query {
+    /// Whether `next` comes straight after it in the same set.
+    pub fn precedes(&self, next: &Self) -> bool {
+        (self.set, self.index + 1) == (next.set, next.index)
+    }
+}
+
 /// What one slot binds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BoundResource {

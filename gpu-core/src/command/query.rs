@@ -116,7 +116,7 @@ impl Encoder {
         self.written_queries.dedup();
         let device = &self.queue.device;
         let (mut resolves, mut conversions, mut copies) = (Vec::new(), Vec::new(), Vec::new());
-        for run in self.written_queries.chunk_by(|a, b| (a.set, a.index + 1) == (b.set, b.index)) {
+        for run in self.written_queries.chunk_by(Query::precedes) {
             let (first, zeros) = (run[0], vec![0; run.len() * RESULT_SIZE as usize]);
             let values = self.scratch.store(
                 device,

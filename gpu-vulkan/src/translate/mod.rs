@@ -45,6 +45,7 @@ pub fn translate(
         sets,
         bound: None,
         state: None,
+        reset_until: 0,
         descriptors: SmallVec::new(),
     };
     if range.start == 0 {
@@ -59,7 +60,7 @@ pub fn translate(
         if let Some(barrier) = barriers.next_if(|barrier| barrier.before as usize == index) {
             translator.barrier(writes(barrier.from), scope(barrier.to));
         }
-        translator.command(&list.commands[index])?;
+        translator.command(index)?;
     }
     if list.open_pass(range.end).is_some() {
         translator.end_pass();
@@ -80,6 +81,8 @@ struct Translator<'a> {
     /// What the command buffer has bound.
     bound: Option<(Bound, &'a Pipeline)>,
     state: Option<&'a DrawState>,
+    /// The commands before this index have had their queries reset.
+    reset_until: usize,
     descriptors: SmallVec<[Descriptor; 16]>,
 }
 
@@ -101,9 +104,9 @@ impl<'a> Translator<'a> {
     }
 
     #[inline]
-    fn command(&mut self, command: &Command) -> Result<()> {
+    fn command(&mut self, index: usize) -> Result<()> {
         let (device, commands, list) = (&self.device.raw, self.commands, self.list);
-        match *command {
+        match list.commands[index] {
             Command::Dispatch(Dispatch { bound, workgroups: [x, y, z] }) => {
                 self.bind(bound, |index| &*list.compute_pipelines[index].raw)?;
                 // SAFETY: see the module's docs.
@@ -124,7 +127,7 @@ impl<'a> Translator<'a> {
             Command::DrawIndirect(ref draw) => self.draw_indirect(draw)?,
             Command::BeginOcclusionQuery(query) => self.begin_query(query),
             Command::EndOcclusionQuery(query) => self.end_query(query),
-            Command::WriteTimestamp(query) => self.write_timestamp(query),
+            Command::WriteTimestamp(query) => self.write_timestamp(index, query),
             Command::ResolveQueries { first, destination } => {
                 self.resolve_queries(first, destination)
             }

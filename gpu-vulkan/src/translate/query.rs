@@ -1,7 +1,9 @@
-//! Queries. Each is reset just before it is written, or before the pass that writes it.
+//! Queries, and the resets that must come before they are written.
+
+use std::collections::BTreeSet;
 
 use ash::vk::{self, PipelineStageFlags2 as Stage, QueryResultFlags as Flags};
-use gpu_core::backend::{BufferRange, Query, downcast};
+use gpu_core::backend::{BufferRange, Command, Query, downcast};
 
 use super::Translator;
 use crate::query::QuerySet;
@@ -11,16 +13,33 @@ impl Translator<'_> {
         downcast::<QuerySet>(&*self.list.query_sets[query.set as usize].raw).0.raw
     }
 
-    /// Outside a render pass only.
-    pub(super) fn reset_query(&self, query: Query) {
-        // SAFETY: see the module's docs.
-        unsafe {
-            self.device.raw.cmd_reset_query_pool(self.commands, self.pool(query), query.index, 1)
+    /// Resets the queries of the command at `index`, or of the pass that begins there. A reset takes
+    /// the GPU as long for one query as for a run, so those of later commands go with them, up to one
+    /// that is written again or resolved.
+    pub(super) fn reset_queries(&mut self, index: usize) {
+        if index < self.reset_until {
+            return;
+        }
+        let mut queries = BTreeSet::new();
+        let end = (index..self.piece.end).find(|&at| match self.list.commands[at] {
+            Command::BeginOcclusionQuery(it) | Command::WriteTimestamp(it) => !queries.insert(it),
+            Command::ResolveQueries { .. } => true,
+            _ => false,
+        });
+        // No reset can be inside a pass.
+        let end = end.unwrap_or(self.piece.end);
+        self.reset_until = self.list.open_pass(end).map_or(end, |pass| pass.commands.start);
+
+        for run in Vec::from_iter(queries).chunk_by(Query::precedes) {
+            let (pool, first, count) = (self.pool(run[0]), run[0].index, run.len() as u32);
+            // SAFETY: see the module's docs. Earlier commands have resolved what these held, or
+            // nothing will.
+            unsafe { self.device.raw.cmd_reset_query_pool(self.commands, pool, first, count) }
         }
     }
 
-    pub(super) fn write_timestamp(&self, query: Query) {
-        self.reset_query(query);
+    pub(super) fn write_timestamp(&mut self, index: usize, query: Query) {
+        self.reset_queries(index);
         let (device, pool) = (&self.device.raw, self.pool(query));
         // SAFETY: see the module's docs.
         unsafe {
@@ -30,7 +49,7 @@ impl Translator<'_> {
 
     pub(super) fn begin_query(&self, query: Query) {
         let (device, pool) = (&self.device.raw, self.pool(query));
-        // SAFETY: see the module's docs. The query was reset when its pass began.
+        // SAFETY: see the module's docs. The query was reset before its pass began.
         unsafe { device.cmd_begin_query(self.commands, pool, query.index, Default::default()) }
     }
 

@@ -4,8 +4,7 @@ use ash::vk::{self, AttachmentLoadOp as Load, AttachmentStoreOp as Store};
 use gpu_core::{
     Color, IndexFormat, LoadOp, Operations, TextureFormat, TextureSampleType,
     backend::{
-        Bound, ColorAttachment, Command, Draw, DrawIndirect, DrawState, Raster, RenderPass, Result,
-        Stages,
+        Bound, ColorAttachment, Draw, DrawIndirect, DrawState, Raster, RenderPass, Result, Stages,
     },
 };
 use smallvec::SmallVec;
@@ -54,11 +53,7 @@ fn rect([x, y, width, height]: [u32; 4]) -> vk::Rect2D {
 impl Translator<'_> {
     pub(super) fn begin_pass(&mut self, pass: &RenderPass) -> Result<()> {
         if pass.occlusion_set.is_some() {
-            for command in &self.list.commands[pass.commands.clone()] {
-                if let Command::BeginOcclusionQuery(query) = *command {
-                    self.reset_query(query);
-                }
-            }
+            self.reset_queries(pass.commands.start);
         }
         self.begin_rendering(pass)
     }
