@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 
 use super::{Result, Work, Workers};
@@ -126,13 +126,13 @@ impl<'a> Parts<'a> {
         send: impl FnMut(SmallVec<[T; 3]>, bool) -> Result<()> + Send,
     ) -> Result<()> {
         let slots = self.parts.iter().map(|_| None).collect();
-        let outbox = Mutex::new(Outbox { slots, sent: 0, send });
+        let outbox = Mutex::new(Outbox { slots, sent: 0, send: Some(send) });
         let translate = |(index, part): (usize, &Part<'a>)| {
             let translated = translate(index, part)?;
             outbox.lock().slots[index] = Some(translated);
             Ok(())
         };
-        let (mut parts, send) = (self.iter().enumerate(), || outbox.lock().send_ready());
+        let (mut parts, send) = (self.iter().enumerate(), || Outbox::send_ready(outbox.lock()));
         let early =
             |part| translate(part).and_then(|()| if self.sends_early { send() } else { Ok(()) });
         let result = match self.is_long {
@@ -151,18 +151,24 @@ impl<'a> Parts<'a> {
 struct Outbox<T, F> {
     slots: SmallVec<[Option<T>; 3]>,
     sent: usize,
-    send: F,
+    /// `None` while a thread is sending, and after a failure.
+    send: Option<F>,
 }
 
 impl<T, F: FnMut(SmallVec<[T; 3]>, bool) -> Result<()>> Outbox<T, F> {
-    fn send_ready(&mut self) -> Result<()> {
-        let ready: SmallVec<_> =
-            self.slots[self.sent..].iter_mut().map_while(Option::take).collect();
-        if !ready.is_empty() {
-            let sent = self.sent + ready.len();
-            (self.send)(ready, sent == self.slots.len())?;
-            self.sent = sent;
+    /// Sending is slow, so a thread that finds another at it leaves its part to that one.
+    fn send_ready(mut outbox: MutexGuard<Self>) -> Result<()> {
+        let Some(mut send) = outbox.send.take() else { return Ok(()) };
+        while let Some(Some(_)) = outbox.slots.get(outbox.sent) {
+            let first = outbox.sent;
+            let ready: SmallVec<_> =
+                outbox.slots[first..].iter_mut().map_while(Option::take).collect();
+            let sent = first + ready.len();
+            let is_last = sent == outbox.slots.len();
+            MutexGuard::unlocked(&mut outbox, || send(ready, is_last))?;
+            outbox.sent = sent;
         }
+        outbox.send = Some(send);
         Ok(())
     }
 }

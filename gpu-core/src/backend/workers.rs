@@ -4,11 +4,15 @@ use std::{
     any::Any,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     sync::{Arc, OnceLock},
-    thread::available_parallelism,
+    thread::{available_parallelism, yield_now},
+    time::{Duration, Instant},
 };
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+/// How long a caller polls for its helpers to end. Waking from a sleep can take as long as an item does.
+const PATIENCE: Duration = Duration::from_micros(500);
 
 /// A process-wide pool that starts when it is first needed. Starting threads for each call would take
 /// longer than much of the work does.
@@ -116,6 +120,10 @@ impl Drop for Withdrawn {
     fn drop(&mut self) {
         let mut state = self.0.state.lock();
         state.job = None;
+        let start = Instant::now();
+        while state.running > 0 && start.elapsed() < PATIENCE {
+            MutexGuard::unlocked(&mut state, yield_now);
+        }
         self.0.ended.wait_while(&mut state, |state| state.running > 0);
         if let Some(panic) = state.panic.take().filter(|_| !std::thread::panicking()) {
             resume_unwind(panic);
