@@ -3,6 +3,7 @@
 mod alarm;
 mod mapped;
 mod order;
+mod patience;
 mod pending;
 mod pool;
 mod queues;

@@ -11,12 +11,12 @@ use super::{
     Lease, SMALLEST_CHUNK,
     alarm::Alarm,
     order::Point,
+    patience::Patience,
     pool::Pool,
     schedule::{Recordings, Schedule},
 };
 use crate::{
-    AdapterInfo, AdapterKind, BufferUsages, CommandError, DeviceError, Error, MemoryKind,
-    QueueKind, Result,
+    AdapterInfo, BufferUsages, CommandError, DeviceError, Error, MemoryKind, QueueKind, Result,
     backend::{BufferObject, driver::Driver},
     error::ensure,
 };
@@ -33,8 +33,8 @@ const SMALLEST_READBACK: u64 = 1 << 10;
 /// Compressed textures are zeroed in pieces of this size, which holds the longest row.
 const ZEROS: u64 = 1 << 20;
 
-/// Waking from a sleep takes tens of microseconds, longer than much work does.
-const SPIN: Duration = Duration::from_micros(100);
+/// How long to sleep before asking again for staging memory that other threads hold.
+const RETRY: Duration = Duration::from_micros(100);
 
 /// A program that never waits still frees finished work, on one submission in this many.
 const POLL_EVERY: u64 = 8;
@@ -48,7 +48,7 @@ pub(crate) struct Queues {
     pub(super) readbacks: Arc<Pool>,
     scratch: Arc<Pool>,
     zeros: OnceLock<Arc<BufferObject>>,
-    spin: Duration,
+    patience: Patience,
     pub(super) driver: Arc<Driver>,
 }
 
@@ -70,8 +70,7 @@ impl Queues {
             readbacks,
             scratch: Pool::new("scratch", scratch, SPARE_MEMORY, SMALLEST_CHUNK),
             zeros: OnceLock::new(),
-            // A software driver needs the core more than the waiter does.
-            spin: if info.kind == AdapterKind::Software { Duration::ZERO } else { SPIN },
+            patience: Patience::new(info.kind),
             driver: driver.clone(),
         }
     }
@@ -117,8 +116,7 @@ impl Queues {
             if let Some(timeout) = timeout {
                 ensure!(waited < timeout, DeviceError::TimedOut { timeout });
             }
-            if waited < self.spin {
-                std::hint::spin_loop();
+            if self.patience.polls_again(waited) {
                 continue;
             }
             let behind = |&queue: &QueueKind| self.driver.known_completed(queue) < point[queue];
@@ -126,6 +124,7 @@ impl Queues {
                 self.driver.wait(queue, point[queue], timeout.map(|timeout| timeout - waited))?;
             }
         }
+        self.patience.note(start.elapsed());
         Ok(())
     }
 
@@ -198,7 +197,7 @@ impl Queues {
             match oldest {
                 Some(oldest) => self.wait(oldest, None)?,
                 // Other threads hold it all, for copies or for reads.
-                None => std::thread::sleep(SPIN),
+                None => std::thread::sleep(RETRY),
             }
             retire(self.schedule.lock())?;
         }
