@@ -8,9 +8,9 @@ override VOCABULARY: u32;
 // The most tokens, and the width of an attention head in vec4s.
 const CONTEXT = 256u;
 const HEAD = 16u;
-// A workgroup multiplies ROWS rows of a matrix, with LANES threads on each.
+// A workgroup multiplies ROWS rows of a matrix, with LANES threads on each: a power of 4.
 const ROWS = 4u;
-const LANES = 32u;
+const LANES = 64u;
 
 struct Text {
     position: u32,
@@ -52,12 +52,14 @@ fn leads_row(thread: Thread) -> bool {
 
 // Gives the thread that leads a row the sum of its lanes' terms.
 fn row_sum(thread: Thread, term: vec2f) -> vec2f {
-    lanes[thread.local] = term;
-    workgroupBarrier();
-    var sum = vec2f();
-    if leads_row(thread) {
-        for (var lane = 0u; lane < LANES; lane++) {
-            sum += lanes[thread.local / LANES * LANES + lane];
+    let local = thread.local;
+    var sum = term;
+    lanes[local] = sum;
+    for (var step = LANES / 4; step > 0; step /= 4) {
+        workgroupBarrier();
+        if local % LANES < step {
+            sum += lanes[local + step] + lanes[local + 2 * step] + lanes[local + 3 * step];
+            lanes[local] = sum;
         }
     }
     return sum;
