@@ -9,7 +9,10 @@ use std::{
     time::Duration,
 };
 
-use gpu_core::backend::{self, Cuts, Result, Work};
+use gpu_core::{
+    AdapterKind,
+    backend::{self, Cuts, Result, Work},
+};
 use parking_lot::Mutex;
 
 use crate::{
@@ -24,24 +27,31 @@ pub struct Queue {
     /// Each submission that is not known to be done, with its timeline value.
     in_flight: Mutex<VecDeque<(u64, wgpu::SubmissionIndex)>>,
     completed: Arc<AtomicU64>,
-    cuts: Cuts,
+    adapter: AdapterKind,
     device: Arc<Shared>,
 }
 
 impl Queue {
     pub fn new(device: &Arc<Shared>, raw: wgpu::Queue) -> Self {
+        let (in_flight, completed) = Default::default();
+        let adapter = kind(&device.raw.adapter_info());
+        Self { raw, in_flight, completed, adapter, device: device.clone() }
+    }
+
+    fn cuts(&self, work: &[Work]) -> Cuts {
+        // Short parts start the GPU sooner, but each cut of a render pass costs wgpu a new pass.
+        let draws = work.iter().any(|work| !work.list.render_passes.is_empty());
+        let length = if draws { 512 } else { 256 };
         // Parts of one length cut a replay in the same places each time.
-        let cuts = Cuts {
-            first: 512,
-            longest: 512,
-            shortest_remainder: 256,
+        Cuts {
+            first: length,
+            longest: length,
+            shortest_remainder: length / 2,
             reuses_translations: false,
             // An application may have destroyed what a later part uses.
-            sends_early: device.adopted.is_none(),
-            adapter: kind(&device.raw.adapter_info()),
-        };
-        let (in_flight, completed) = Default::default();
-        Self { raw, in_flight, completed, cuts, device: device.clone() }
+            sends_early: self.device.adopted.is_none(),
+            adapter: self.adapter,
+        }
     }
 
     /// Sends parts of a submission. With a `signal`, they are its last.
@@ -68,7 +78,7 @@ impl Queue {
 // SAFETY: wgpu orders its submissions, and makes their writes visible when a buffer is mapped.
 unsafe impl backend::Queue for Queue {
     unsafe fn submit(&self, work: &[Work], _after: u64, signal: u64) -> Result<()> {
-        let parts = self.cuts.parts(work);
+        let parts = self.cuts(work).parts(work);
         let groups = open_groups(&parts);
         parts.send(
             |index, part| self.device.scoped(|device| translate(device, part, &groups[index])),
