@@ -120,9 +120,10 @@ impl Encoder {
         state.staged.clear();
         for entry in &group.entries {
             match *entry {
-                Entry::Buffer { ref buffer, offset, size, element } => {
+                Entry::Buffer { ref buffer, offset, size, ref element } => {
                     let range = BufferRange { buffer: recorder.buffer(buffer), offset, size };
-                    state.staged.push((BoundResource::Buffer(range), element));
+                    // Field by field: a whole copy goes through the stack, and stalls there.
+                    state.staged.push((BoundResource::Buffer(range), Element { ..*element }));
                 }
                 Entry::View(ref view) => {
                     state.staged.push((BoundResource::View(recorder.view(view)), Element::BYTES));

@@ -177,8 +177,7 @@ impl RenderPass<'_> {
         if elements.is_empty() || instances.is_empty() {
             return Ok(());
         }
-        let bound = self.bound()?;
-        self.pass.encoder.recorder.push(Command::Draw(Draw {
+        let draw = |bound| Draw {
             bound,
             state,
             first: elements.start,
@@ -186,7 +185,14 @@ impl RenderPass<'_> {
             base_vertex,
             first_instance: instances.start,
             instance_count: instances.end - instances.start,
-        }));
+        };
+        // Joining the two ways before the push would stall every draw on a copy through the stack.
+        match self.plain_bound() {
+            Some(bound) => self.pass.encoder.recorder.push(Command::Draw(draw(bound))),
+            None => {
+                self.bound().map(|it| self.pass.encoder.recorder.push(Command::Draw(draw(it))))?
+            }
+        }
         Ok(())
     }
 
@@ -255,17 +261,26 @@ impl RenderPass<'_> {
         Ok(*self.geometry.prepared[usize::from(indexed)].insert(Prepared { state, limits }))
     }
 
-    /// The bindings with the pipeline, or with the variant that they and the viewport need.
+    /// The bindings with the pipeline, if they and the viewport need no variant.
     #[inline(always)]
+    fn plain_bound(&mut self) -> Option<Bound> {
+        let program = self.program.as_deref().filter(|it| !self.clamps_depth(it))?;
+        self.pass.encoder.with_own_pipeline(program)
+    }
+
+    /// The bindings with the pipeline, or with the variant that they and the viewport need.
     fn bound(&mut self) -> Result<Bound> {
-        let encoder = &mut *self.pass.encoder;
         let program = self.program.as_deref().expect("the draw is prepared");
-        let range = &self.raster.depth_range;
-        let uniform = match program.sets_depth && *range != [0.0, 1.0] {
-            true => Some(encoder.uniform("depth range", bytemuck::bytes_of(range))?),
-            false => None,
-        };
+        let range =
+            self.clamps_depth(program).then(|| bytemuck::bytes_of(&self.raster.depth_range));
+        let encoder = &mut *self.pass.encoder;
+        let uniform = range.map(|range| encoder.uniform("depth range", range)).transpose()?;
         encoder.with_pipeline(program, uniform)
+    }
+
+    #[inline(always)]
+    fn clamps_depth(&self, program: &RenderProgram) -> bool {
+        program.sets_depth && self.raster.depth_range != [0.0, 1.0]
     }
 
     fn pipeline_label(&self) -> Label {

@@ -31,6 +31,15 @@ impl Encoder {
         })
     }
 
+    /// The scope's bindings with the program, if they need no variant.
+    #[inline(always)]
+    pub(super) fn with_own_pipeline<P: Program>(&mut self, program: &P) -> Option<Bound> {
+        // Also for a variant, whose key is the address that this keeps from being reused.
+        let pipeline =
+            self.recorder.indices.of(program.object(), P::table(&mut self.recorder.list));
+        (!self.needs_variant()).then_some(Bound { pipeline, ..self.scope.bound })
+    }
+
     /// The scope's bindings with the program, or with the variant that they and a `uniform` need.
     #[inline(always)]
     pub(super) fn with_pipeline<P: Program>(
@@ -38,13 +47,10 @@ impl Encoder {
         program: &P,
         uniform: Option<BufferRange>,
     ) -> Result<Bound> {
-        // Also for a variant, whose key is the address that this keeps from being reused.
-        let pipeline =
-            self.recorder.indices.of(program.object(), P::table(&mut self.recorder.list));
-        if self.needs_variant() || uniform.is_some() {
-            return self.with_variant(program, uniform);
+        match self.with_own_pipeline(program) {
+            Some(bound) if uniform.is_none() => Ok(bound),
+            _ => self.with_variant(program, uniform),
         }
-        Ok(Bound { pipeline, ..self.scope.bound })
     }
 
     fn with_variant<P: Program>(
