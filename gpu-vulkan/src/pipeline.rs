@@ -48,6 +48,9 @@ impl Pipeline {
         layout: Layout,
     ) -> Result<Self> {
         let created = created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error);
+        if created == Err(vk::Result::ERROR_UNKNOWN) {
+            return Err(backend::uncompilable());
+        }
         Ok(Self { handle: Owned::new(device, created)?.named(label), layout })
     }
 }

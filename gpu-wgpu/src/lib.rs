@@ -13,6 +13,7 @@ mod instance;
 mod pipeline;
 mod query;
 mod queue;
+mod rehearsal;
 mod sampler;
 mod shader;
 mod shared;

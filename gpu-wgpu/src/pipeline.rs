@@ -2,10 +2,12 @@
 
 use gpu_core::backend::{
     self, ComputePipelineDescriptor, PipelineLayout, RenderPipelineDescriptor, RenderState, Result,
-    downcast,
+    Shader, downcast,
 };
 
-use crate::{bind_group::BindGroupLayout, device::label, shader, shared::Shared};
+use crate::{
+    bind_group::BindGroupLayout, device::label, rehearsal::rehearse, shader, shared::Shared,
+};
 
 /// The layout of each group that is not empty.
 pub type GroupLayouts = Vec<Option<wgpu::BindGroupLayout>>;
@@ -21,20 +23,33 @@ unsafe impl backend::ComputePipeline for Pipeline<wgpu::ComputePipeline> {}
 // SAFETY: as above.
 unsafe impl backend::RenderPipeline for Pipeline<wgpu::RenderPipeline> {}
 
+impl<Raw> Pipeline<Raw> {
+    fn new<'a>(
+        device: &Shared,
+        layout: &PipelineLayout,
+        shaders: impl IntoIterator<Item = &'a Shader>,
+        create: impl Fn(&wgpu::Device, Option<&wgpu::PipelineLayout>) -> Raw,
+    ) -> Result<Self> {
+        rehearse(&device.raw, shaders, |spare| create(spare, None))?;
+        device.scoped(|device| {
+            let (layout, groups) = create_layout(device, layout);
+            Self { raw: create(device, Some(&layout)), groups }
+        })
+    }
+}
+
 impl Pipeline<wgpu::ComputePipeline> {
     pub fn compute(device: &Shared, descriptor: &ComputePipelineDescriptor) -> Result<Self> {
         let label = label(descriptor.label);
-        device.scoped(|device| {
-            let (layout, groups) = create_layout(device, &descriptor.layout);
-            let raw = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        Self::new(device, &descriptor.layout, [descriptor.shader], |device, layout| {
+            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: label.as_deref(),
-                layout: Some(&layout),
+                layout,
                 module: &shader::compile(device, label.as_deref(), descriptor.shader),
                 entry_point: None,
                 compilation_options: Default::default(),
                 cache: None,
-            });
-            Self { raw, groups }
+            })
         })
     }
 }
@@ -53,13 +68,13 @@ impl Pipeline<wgpu::RenderPipeline> {
             })
             .collect();
         let label = label(descriptor.label);
-        device.scoped(|device| {
-            let (layout, groups) = create_layout(device, &descriptor.layout);
+        let shaders = [descriptor.vertex].into_iter().chain(descriptor.fragment);
+        Self::new(device, &descriptor.layout, shaders, |device, layout| {
             let compile = |shader| shader::compile(device, label.as_deref(), shader);
             let fragment = descriptor.fragment.map(compile);
-            let raw = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: label.as_deref(),
-                layout: Some(&layout),
+                layout,
                 vertex: wgpu::VertexState {
                     module: &compile(descriptor.vertex),
                     entry_point: None,
@@ -77,8 +92,7 @@ impl Pipeline<wgpu::RenderPipeline> {
                 }),
                 multiview_mask: None,
                 cache: None,
-            });
-            Self { raw, groups }
+            })
         })
     }
 }

@@ -10,27 +10,21 @@ use std::{
     time::Duration,
 };
 
-use parking_lot::Mutex;
-
 use super::{
     Adapter, Backend, BindGroup, BindGroupEntry, BindGroupLayout, BufferDescriptor, BufferObject,
     CommandBuffer, CommandList, ComputePipelineDescriptor, ComputePipelineObject, Device, History,
     Needs, PipelineObject, QuerySetObject, RenderPipelineDescriptor, RenderPipelineObject,
     SamplerObject, TextureDescriptor, TextureObject, TextureViewDescriptor, TextureViewObject,
-    Work, ledger::Ledger, object::padded,
+    Work, alone, ledger::Ledger, object::padded,
 };
 use crate::{
     BindGroupLayoutEntry, BufferUsages, DeviceError, Label, MemoryKind, QueryType, QueueKind,
     Result, SamplerBindingType, SamplerDescriptor, TextureSampleType, TextureUsages,
 };
 
-/// Held while listing adapters, and while opening or dropping a device.
-static LIFECYCLE: Mutex<()> = Mutex::new(());
-
 pub(crate) fn adapters(backend: &dyn Backend, validation: bool) -> Result<Vec<Box<dyn Adapter>>> {
-    let _alone = LIFECYCLE.lock();
-    // SAFETY: the lock is held.
-    Ok(unsafe { backend.adapters(validation) }?)
+    // SAFETY: no other thread lists, opens or drops.
+    Ok(alone(|| unsafe { backend.adapters(validation) })?)
 }
 
 /// What the front end's own shaders need of a buffer that has `usages`.
@@ -80,9 +74,8 @@ pub(crate) struct Driver {
 impl Driver {
     pub fn open(adapter: &dyn Adapter) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let _alone = LIFECYCLE.lock();
-        // SAFETY: the lock is held.
-        let raw = unsafe { adapter.open() }?;
+        // SAFETY: no other thread lists, opens or drops.
+        let raw = alone(|| unsafe { adapter.open() })?;
         Ok(Self {
             id: DeviceId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
             needs: raw.needs(),
@@ -377,8 +370,7 @@ impl Driver {
 
 impl Drop for Driver {
     fn drop(&mut self) {
-        let _alone = LIFECYCLE.lock();
-        self.raw = None;
+        alone(|| self.raw = None);
     }
 }
 

@@ -45,6 +45,8 @@ mod workers;
 
 use std::{any::Any, borrow::Cow, ptr::NonNull, time::Duration};
 
+use parking_lot::Mutex;
+
 pub use access::*;
 pub use descriptor::*;
 pub use list::*;
@@ -309,6 +311,22 @@ pub fn downcast_mut<T: Any>(object: &mut dyn Any) -> &mut T {
 /// A failure of the API under a backend.
 pub fn failed(message: impl std::fmt::Display) -> DeviceError {
     DeviceError::Backend { message: message.to_string() }
+}
+
+/// A driver's refusal of a valid shader, for which it gives no reason.
+pub fn uncompilable() -> DeviceError {
+    failed(
+        "the driver could not compile the shader. Its function and private variables may be too \
+         large: NVIDIA's driver needs them, with their copies, to be under 16 KiB",
+    )
+}
+
+/// Runs `call` while no other thread lists adapters, opens a device or drops one. The front end does
+/// those inside it, so a backend needs it only for a device that it opens for itself.
+pub fn alone<T>(call: impl FnOnce() -> T) -> T {
+    static LIFECYCLE: Mutex<()> = Mutex::new(());
+    let _alone = LIFECYCLE.lock();
+    call()
 }
 
 /// A label with each NUL spelt out, so that all of it survives as a C string.

@@ -1,9 +1,9 @@
 //! The forms that source may take, and the limits on it.
 
-use crate::cases::support::*;
+use crate::{cases::support::*, messages};
 
 pub(super) fn register(suite: &mut Suite) {
-    cases!(suite: unused_binding_is_not_limited);
+    cases!(suite: unused_binding_is_not_limited, large_variables_never_lose_the_device);
     cases!(suite: byte_order_mark_and_windows_line_ends, continue_may_not_skip_a_value, the_deepest_source_runs);
     cases!(suite: a_pointer_argument_is_a_whole_variable, what_no_driver_need_take);
     rules!(suite, ShaderError: over_limit);
@@ -320,6 +320,35 @@ fn over_limit(gpu: &Gpu, rule: &Rule) -> Outcome {
         format!("@group(0) @binding(0) var<storage> all: array<u32, {n}>; fn f() {{ _ = all; }}")
     };
     says(&rule.divides([16_384], [16_385], |n| module(value(n)))?, &["one value"])
+}
+
+/// WebGPU promises 8 KiB. Past that a driver may refuse, in any stage, and the device goes on.
+fn large_variables_never_lose_the_device(gpu: &Gpu) -> Outcome {
+    let spill = |bytes: u32| {
+        format!(
+            "fn spill(at: u32) -> u32 {{
+                var all: array<vec4u, {}>;
+                for (var i = 0u; i < at; i++) {{ all[i * 7u] += vec4(i); }}
+                return all[at * 2u].x;
+            }}",
+            bytes / 16
+        )
+    };
+    let compute =
+        |bytes| gpu.compute_pipeline(&single(&spill(bytes), "out[0] = spill(out[0] + 7u);"));
+    let runs = |pipeline| same_elements(&output_of(gpu, &pipeline, &[], 1)?, &[2]);
+    let is_explained = |error: Error| {
+        // wgpu's account of the refusal.
+        messages::excuse("Unexpected Vulkan error: ERROR_UNKNOWN");
+        says(&error, &["could not compile", "variables"])
+    };
+    compute(16 << 10).map_or_else(is_explained, runs)?;
+    let fragment =
+        shaded("() -> @location(0) vec4f { return vec4(f32(spill(u32(triangle.color.a)))); }");
+    Recipe::new(&(fragment + &spill(16 << 10)), RGBA)
+        .build(gpu)
+        .map_or_else(is_explained, |_| Ok(()))?;
+    runs(compute((8 << 10) - 16)?)
 }
 
 fn unused_binding_is_not_limited(gpu: &Gpu) -> Outcome {
