@@ -96,7 +96,8 @@ impl Adapter {
         };
         let properties = chain.properties;
 
-        let formats = Formats::query(&instance.raw, raw);
+        let is_nvidia = properties.vendor_id == NVIDIA;
+        let formats = Formats::query(&instance.raw, raw, is_nvidia);
         let mut capabilities = features.capabilities() | formats.capabilities;
         capabilities.set(Capabilities::DEDICATED_COMPUTE_QUEUE, families.len() > 1);
         capabilities.set(Capabilities::SUBGROUPS, has_subgroups(&vulkan11));
@@ -106,13 +107,13 @@ impl Adapter {
             families.iter().all(|&it| queues[it as usize].timestamp_valid_bits > 0);
         capabilities.set(Capabilities::TIMESTAMP_QUERY, has_timestamps);
         let mut max_buffer_size = vulkan13.max_buffer_size.min(vulkan11.max_memory_allocation_size);
-        if properties.vendor_id != NVIDIA {
+        if !is_nvidia {
             // Mesa does some of its buffer arithmetic in 32 signed bits.
             max_buffer_size = max_buffer_size.min(i32::MAX as u64);
         }
 
         // Only NVIDIA's are known to gain.
-        let has_express_queue = properties.vendor_id == NVIDIA
+        let has_express_queue = is_nvidia
             && families.get(1).is_some_and(|&family| queues[family as usize].queue_count > 1);
         let info = AdapterInfo {
             name: text(properties.device_name_as_c_str()),

@@ -15,7 +15,7 @@ pub struct Formats {
 }
 
 impl Formats {
-    pub fn query(instance: &ash::Instance, adapter: vk::PhysicalDevice) -> Self {
+    pub fn query(instance: &ash::Instance, adapter: vk::PhysicalDevice, is_nvidia: bool) -> Self {
         // SAFETY: the adapter is this instance's, and each format is one of Vulkan 1.0.
         let query =
             |format| unsafe { instance.get_physical_device_format_properties(adapter, format) };
@@ -33,7 +33,12 @@ impl Formats {
         Self {
             depth24: or(Format::X8_D24_UNORM_PACK32, Format::D32_SFLOAT),
             depth24_stencil8,
-            stencil8: or(Format::S8_UINT, depth24_stencil8),
+            // In memory where a colour target was, NVIDIA's `S8_UINT` can read as zeros after a pass.
+            stencil8: if is_nvidia {
+                depth24_stencil8
+            } else {
+                or(Format::S8_UINT, depth24_stencil8)
+            },
             capabilities,
             has_snorm10_vertices: query(Format::A2B10G10R10_SNORM_PACK32)
                 .buffer_features

@@ -11,7 +11,7 @@ pub(super) fn register(suite: &mut Suite) {
         });
     }
     cases!(suite: load_and_clear, one_image_of_many, discarded_reads_as_zero, discarded_aspect_reads_as_zero,
-        slices_of_one_volume, several_with_gaps, srgb_view, consecutive_passes);
+        slices_of_one_volume, several_with_gaps, srgb_view, consecutive_passes, in_a_dropped_targets_memory);
 }
 
 /// Draws another texture's texels over all but the last row, which keeps the clear colour.
@@ -241,4 +241,34 @@ fn consecutive_passes(gpu: &Gpu) -> Outcome {
         })
     })?;
     shows(&target, |_, _| [100.0, 0.0, 0.0, 1.0])
+}
+
+/// A driver may keep more of a target than its bytes, such as how they are compressed.
+fn in_a_dropped_targets_memory(gpu: &Gpu) -> Outcome {
+    let colors = FORMATS.iter().filter(|it| it.can(RENDER)).map(|it| it.format);
+    let has_float_and_stencil = gpu.capabilities().contains(Capabilities::DEPTH32FLOAT_STENCIL8);
+    let depths =
+        DEPTH_FORMATS.into_iter().filter(|&it| has_float_and_stencil || it != Depth32FloatStencil8);
+    depths.chain(colors).try_for_each(|format| {
+        consecutive_passes(gpu)?;
+        gpu.wait_idle()?;
+        let target = gpu.texture(format, [3, 2])?;
+        gpu.step(format_args!("{format:?}"), || {
+            if format.has_color_aspect() {
+                empty_pass(gpu, &pass_to(&[cleared(target.view(), RED)], None))?;
+                return shows(&target, |_, _| RED);
+            }
+            let stencil_ops = stored(LoadOp::Clear(9)).filter(|_| format.has_stencil_aspect());
+            let attachment =
+                DepthAttachment { stencil_ops, ..DepthAttachment::clear(target.view(), 0.5) };
+            empty_pass(gpu, &pass_to(&[], Some(attachment)))?;
+            if format.has_depth_aspect() {
+                aspect_shows(gpu, &target, TextureAspect::DepthOnly, |_, _| 0.5)?;
+            }
+            if format.has_stencil_aspect() {
+                aspect_shows(gpu, &target, TextureAspect::StencilOnly, |_, _| 9.0)?;
+            }
+            Ok(())
+        })
+    })
 }
