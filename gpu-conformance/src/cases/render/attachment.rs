@@ -252,23 +252,33 @@ fn in_a_dropped_targets_memory(gpu: &Gpu) -> Outcome {
     depths.chain(colors).try_for_each(|format| {
         consecutive_passes(gpu)?;
         gpu.wait_idle()?;
-        let target = gpu.texture(format, [3, 2])?;
         gpu.step(format_args!("{format:?}"), || {
-            if format.has_color_aspect() {
-                empty_pass(gpu, &pass_to(&[cleared(target.view(), RED)], None))?;
-                return shows(&target, |_, _| RED);
-            }
-            let stencil_ops = stored(LoadOp::Clear(9)).filter(|_| format.has_stencil_aspect());
-            let attachment =
-                DepthAttachment { stencil_ops, ..DepthAttachment::clear(target.view(), 0.5) };
-            empty_pass(gpu, &pass_to(&[], Some(attachment)))?;
-            if format.has_depth_aspect() {
-                aspect_shows(gpu, &target, TextureAspect::DepthOnly, |_, _| 0.5)?;
-            }
-            if format.has_stencil_aspect() {
-                aspect_shows(gpu, &target, TextureAspect::StencilOnly, |_, _| 9.0)?;
+            for _ in 0..2 {
+                let neighbour = gpu.texture(RGBA, [4, 5])?;
+                empty_pass(gpu, &pass_to(&[cleared(neighbour.view(), CLEAR)], None))?;
+                keeps_its_clear(gpu, format)?;
+                drop(neighbour);
+                keeps_its_clear(gpu, format)?;
             }
             Ok(())
         })
     })
+}
+
+fn keeps_its_clear(gpu: &Gpu, format: TextureFormat) -> Outcome {
+    let target = gpu.texture(format, [3, 2])?;
+    if format.has_color_aspect() {
+        empty_pass(gpu, &pass_to(&[cleared(target.view(), RED)], None))?;
+        return shows(&target, |_, _| RED);
+    }
+    let stencil_ops = stored(LoadOp::Clear(9)).filter(|_| format.has_stencil_aspect());
+    let attachment = DepthAttachment { stencil_ops, ..DepthAttachment::clear(target.view(), 0.5) };
+    empty_pass(gpu, &pass_to(&[], Some(attachment)))?;
+    if format.has_depth_aspect() {
+        aspect_shows(gpu, &target, TextureAspect::DepthOnly, |_, _| 0.5)?;
+    }
+    if format.has_stencil_aspect() {
+        aspect_shows(gpu, &target, TextureAspect::StencilOnly, |_, _| 9.0)?;
+    }
+    Ok(())
 }
