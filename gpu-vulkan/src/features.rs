@@ -74,6 +74,7 @@ impl Features {
                     depth_clamp,
                     fill_mode_non_solid,
                     draw_indirect_first_instance,
+                    multi_draw_indirect,
                 }
             ),
             vulkan11: keep!(

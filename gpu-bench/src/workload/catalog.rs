@@ -45,7 +45,7 @@ pub fn catalog(scale: Scale) -> Vec<Group> {
         Group::new("threads", SAFE, threads(scale)),
         Group::new("queues", SAFE, queues(scale)),
         Group::new("startup", WITH_UNCHECKED, startup(scale)),
-        Group::new("solve", SAFE, solve(scale)),
+        Group::new("solve", WITH_UNCHECKED, solve(scale)),
         Group::new("programs", WITH_UNCHECKED, programs(scale)),
     ];
     default.into_iter().map(|group| Group { default: true, ..group }).chain(extra).collect()

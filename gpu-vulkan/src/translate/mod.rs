@@ -46,6 +46,7 @@ pub fn translate(
         bound: None,
         state: None,
         reset_until: 0,
+        drawn_until: 0,
         descriptors: SmallVec::new(),
     };
     if range.start == 0 {
@@ -83,6 +84,8 @@ struct Translator<'a> {
     state: Option<&'a DrawState>,
     /// The commands before this index have had their queries reset.
     reset_until: usize,
+    /// The indirect draws before this index have been recorded.
+    drawn_until: usize,
     descriptors: SmallVec<[Descriptor; 16]>,
 }
 
@@ -124,7 +127,7 @@ impl<'a> Translator<'a> {
             }
             Command::EndRenderPass => self.end_pass(),
             Command::Draw(ref draw) => self.draw(draw)?,
-            Command::DrawIndirect(ref draw) => self.draw_indirect(draw)?,
+            Command::DrawIndirect(ref draw) => self.draw_indirect(index, draw)?,
             Command::BeginOcclusionQuery(query) => self.begin_query(query),
             Command::EndOcclusionQuery(query) => self.end_query(query),
             Command::WriteTimestamp(query) => self.write_timestamp(index, query),

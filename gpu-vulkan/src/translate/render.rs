@@ -4,7 +4,8 @@ use ash::vk::{self, AttachmentLoadOp as Load, AttachmentStoreOp as Store};
 use gpu_core::{
     Color, IndexFormat, LoadOp, Operations, TextureFormat, TextureSampleType,
     backend::{
-        Bound, ColorAttachment, Draw, DrawIndirect, DrawState, Raster, RenderPass, Result, Stages,
+        Bound, BufferRange, ColorAttachment, Command, Draw, DrawIndirect, DrawState, Raster,
+        RenderPass, Result, Stages,
     },
 };
 use smallvec::SmallVec;
@@ -143,17 +144,45 @@ impl Translator<'_> {
         Ok(())
     }
 
-    pub(super) fn draw_indirect(&mut self, draw: &DrawIndirect) -> Result<()> {
+    /// Draws the command at `index`, and with it those that differ only in having the next arguments.
+    pub(super) fn draw_indirect(&mut self, index: usize, draw: &DrawIndirect) -> Result<()> {
+        if index < self.drawn_until {
+            return Ok(());
+        }
         let (buffer, offset) = (self.buffer(draw.arguments), draw.arguments.offset);
-        let (indexed, device) = (self.prepare(draw.bound, draw.state)?, &self.device.raw);
-        // SAFETY: as above, and an earlier command has checked the arguments.
+        let (count, stride) = self.indirect_run(index, draw);
+        self.drawn_until = index + count as usize;
+        let (indexed, device, commands) =
+            (self.prepare(draw.bound, draw.state)?, &self.device.raw, self.commands);
+        // SAFETY: as above, and an earlier command has checked the arguments of each.
         unsafe {
             match indexed {
-                true => device.cmd_draw_indexed_indirect(self.commands, buffer, offset, 1, 0),
-                false => device.cmd_draw_indirect(self.commands, buffer, offset, 1, 0),
+                true => device.cmd_draw_indexed_indirect(commands, buffer, offset, count, stride),
+                false => device.cmd_draw_indirect(commands, buffer, offset, count, stride),
             }
         }
         Ok(())
+    }
+
+    /// How many draws from `first`, which is at `index`, can be one call, and their arguments' stride.
+    fn indirect_run(&self, index: usize, first: &DrawIndirect) -> (u32, u32) {
+        let BufferRange { buffer, offset, size } = first.arguments;
+        let alike = self.list.commands[index + 1..self.piece.end].iter().map_while(|it| match it {
+            Command::DrawIndirect(it)
+                if (it.bound, it.state, it.arguments.buffer)
+                    == (first.bound, first.state, buffer) =>
+            {
+                u32::try_from(it.arguments.offset.checked_sub(offset)?).ok()
+            }
+            _ => None,
+        });
+        let Some(stride) = alike.clone().next().filter(|&it| u64::from(it) >= size) else {
+            return (1, 0);
+        };
+        let further = (1..self.device.adapter.limits.max_draw_indirect_count).zip(alike);
+        let spaced =
+            further.take_while(|&(nth, distance)| nth.checked_mul(stride) == Some(distance));
+        (1 + spaced.count() as u32, stride)
     }
 
     /// Sets what has changed since the last draw, and says whether this one is indexed.

@@ -6,7 +6,7 @@ use crate::cases::{indirect::skips_of, support::*};
 
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: direct, indirect, indirect_first_instance, indirect_skips, indirect_in_a_replay, many_indirect,
-        indirect_arguments_are_checked, index_past_the_vertices, largest_short_index_in_a_list);
+        consecutive_indirect,        indirect_arguments_are_checked, index_past_the_vertices, largest_short_index_in_a_list);
     rules!(suite, RenderPassError: reversed_range, vertices_out_of_bounds, indices_out_of_bounds,
         instances_out_of_bounds);
 }
@@ -229,6 +229,32 @@ fn many_indirect(gpu: &Gpu) -> Outcome {
         draw_directly(pass, &draws[1])
     })?;
     scene.shows(&draws)
+}
+
+/// A backend may join them. Each bit of a pattern picks a draw's buffer, its kind, or an empty scissor.
+fn consecutive_indirect(gpu: &Gpu) -> Outcome {
+    let scene = Scene::new(gpu)?;
+    for patterns in [[0, 0, 0], [0b01010, 31, 0], [0b00100, 0b00011, 0], [0, 0, 0b00110]] {
+        let has = |pattern: usize, nth: u32| patterns[pattern] >> nth & 1 == 1;
+        let draw = |nth| (nth..nth + 1, has(1, nth).then_some(0), 0..1 + nth % 3);
+        let words = (0..5).flat_map(|nth| arguments(&draw(nth)).into_iter().chain([0]).take(5));
+        let words = Vec::from_iter(words);
+        let buffers = [gpu.buffer_from(&words)?, gpu.buffer_from(&words)?];
+        scene.run(|pass| {
+            (0..5).try_for_each(|nth| {
+                let slice = buffers[usize::from(has(0, nth))].slice(5 * nth as usize..);
+                pass.set_scissor_rect(0, 0, if has(2, nth) { 0 } else { 8 }, 4)?;
+                if has(1, nth) {
+                    pass.draw_indexed_indirect(slice)
+                } else {
+                    pass.draw_indirect(slice)
+                }
+            })
+        })?;
+        let seen = Vec::from_iter((0..5).filter(|&nth| !has(2, nth)).map(draw));
+        gpu.step(format_args!("{patterns:?}"), || scene.shows(&seen))?;
+    }
+    Ok(())
 }
 
 fn indirect_arguments_are_checked(gpu: &Gpu) -> Outcome {
