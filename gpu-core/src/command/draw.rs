@@ -204,7 +204,7 @@ impl RenderPass<'_> {
             size_of::<DrawIndirectArgs>()
         };
         let arguments = self.pass.encoder.indirect_arguments(arguments, size)?;
-        let bound = self.bound()?;
+        let bound = self.plain_bound().map_or_else(|| self.bound(), Ok)?;
         let encoder = &mut *self.pass.encoder;
         encoder.use_in_pass(arguments, Role::Indirect)?;
 

@@ -126,6 +126,7 @@ fn batch_keys(list: &CommandList, checks: &[Check]) -> Vec<(BatchKey, usize)> {
 
 impl Encoder {
     /// Checks that a slice can hold `needed` bytes of arguments, and returns those.
+    #[inline(always)]
     pub(super) fn indirect_arguments(
         &mut self,
         slice: Region,
