@@ -13,6 +13,11 @@ use gpu_core::{
     },
 };
 use parking_lot::Mutex;
+#[cfg(feature = "present")]
+use {
+    super::surface::Headless,
+    gpu_core::backend::{Surface, Window, downcast_mut},
+};
 
 use super::{
     Call, Hooks,
@@ -152,6 +157,24 @@ unsafe impl Device for WrappedDevice {
         self.shared.hooks.before(Call::CreateQuerySet)?;
         // SAFETY: the caller's promises are passed on.
         unsafe { self.shared.inner.create_query_set(label, ty, count) }
+    }
+
+    #[cfg(feature = "present")]
+    unsafe fn create_surface(&self, _: &Arc<dyn Window>) -> Result<Box<dyn Surface>> {
+        Ok(Box::new(Headless::new(&self.shared)?))
+    }
+
+    #[cfg(feature = "present")]
+    unsafe fn present(
+        &self,
+        surface: &mut dyn Surface,
+        _: &dyn Texture,
+        after: u64,
+        signal: u64,
+    ) -> Result<()> {
+        // SAFETY: the caller's promises are those of a submission to the main queue.
+        let submit = || unsafe { self.queue(QueueKind::Main).submit(&[], after, signal) };
+        downcast_mut::<Headless>(surface).present(submit)
     }
 
     unsafe fn create_command_buffer(

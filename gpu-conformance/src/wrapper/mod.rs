@@ -5,12 +5,16 @@
 
 mod device;
 mod queue;
+#[cfg(feature = "present")]
+mod surface;
 
 pub(crate) use device::WrappedDevice;
 use gpu_core::{
     AdapterInfo, Capabilities,
     backend::{self, Adapter, Backend, BufferObject, CommandList, Needs, Result, Shader},
 };
+#[cfg(feature = "present")]
+pub use surface::SurfaceCall;
 
 /// A fallible call into a backend.
 #[derive(
@@ -45,6 +49,12 @@ pub enum Call {
 pub trait Hooks: Send + Sync + 'static {
     /// Runs before each call, which an error replaces.
     fn before(&self, call: Call) -> Result<()> {
+        Ok(())
+    }
+
+    /// The same for a surface, which is the wrapper's own: it needs no window and shows nothing.
+    #[cfg(feature = "present")]
+    fn before_surface(&self, call: SurfaceCall) -> Result<()> {
         Ok(())
     }
 

@@ -1,5 +1,8 @@
 //! Running out of memory and losing the device, at each backend call in turn.
 
+#[cfg(feature = "present")]
+mod surface;
+
 use std::sync::{
     Arc,
     atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
@@ -23,6 +26,8 @@ pub(super) fn register(suite: &mut Suite) {
         suite
             .add(format!("faults/lost_at/{name}"), move |gpu| each_in_turn(gpu, call, unplugged()));
     }
+    #[cfg(feature = "present")]
+    surface::register(suite);
     rules!(suite, DeviceError: out_of_memory, lost, backend);
     cases!(suite: timeline_that_jumps_ahead);
     case!(suite: really_out_of_memory).alone();
@@ -33,15 +38,15 @@ fn unplugged() -> DeviceError {
 }
 
 /// Fails one kind of call once it has let some through, until it is healed.
-struct Failing {
-    call: Call,
+struct Failing<C = Call> {
+    call: C,
     error: DeviceError,
     spared: AtomicUsize,
     fired: AtomicBool,
 }
 
-impl Failing {
-    fn new(call: Call, error: DeviceError) -> Arc<Self> {
+impl<C: PartialEq> Failing<C> {
+    fn new(call: C, error: DeviceError) -> Arc<Self> {
         Arc::new(Self { call, error, spared: usize::MAX.into(), fired: false.into() })
     }
 
@@ -52,6 +57,16 @@ impl Failing {
 
     fn heal(&self) {
         self.spared.store(usize::MAX, Relaxed);
+    }
+
+    fn admit(&self, call: C) -> backend::Result<()> {
+        if call == self.call
+            && self.spared.fetch_update(Relaxed, Relaxed, |it| it.checked_sub(1)).is_err()
+        {
+            self.fired.store(true, Relaxed);
+            return Err(self.error.clone());
+        }
+        Ok(())
     }
 
     /// Runs a step. If it runs out of memory it has had no effect, so it runs again once healed.
@@ -68,13 +83,7 @@ impl Failing {
 
 impl Hooks for Arc<Failing> {
     fn before(&self, call: Call) -> backend::Result<()> {
-        if call == self.call
-            && self.spared.fetch_update(Relaxed, Relaxed, |it| it.checked_sub(1)).is_err()
-        {
-            self.fired.store(true, Relaxed);
-            return Err(self.error.clone());
-        }
-        Ok(())
+        self.admit(call)
     }
 
     /// Otherwise it would be up to the GPU's speed whether there is a wait.
@@ -87,20 +96,35 @@ impl Hooks for Arc<Failing> {
 const MOST_TURNS: usize = 16;
 
 fn each_in_turn(gpu: &Gpu, call: Call, error: DeviceError) -> Outcome {
-    let failing = Failing::new(call, error.clone());
+    let turns = if call == Call::Completed { MOST_TURNS } else { usize::MAX };
+    let expected = [vec![DRAWN], plus(&pattern(BLOCK, 1), 6)].concat();
+    in_turn(gpu, &Failing::new(call, error), turns, &expected, program)
+}
+
+/// Runs `program` with the first call failing, then the second, and so on until none does.
+fn in_turn<C: PartialEq>(
+    gpu: &Gpu,
+    failing: &Arc<Failing<C>>,
+    turns: usize,
+    expected: &[u32],
+    program: fn(&Adapter, &Failing<C>) -> Result<Vec<u32>>,
+) -> Outcome
+where
+    Arc<Failing<C>>: Hooks,
+{
     let adapter = gpu.wrapped_adapter(failing.clone())?;
-    let holders = Arc::strong_count(&failing);
-    for turn in 0..if call == Call::Completed { MOST_TURNS } else { usize::MAX } {
+    let holders = Arc::strong_count(failing);
+    for turn in 0..turns {
         failing.arm(turn);
         gpu.step(format_args!("failing from call {turn}"), || {
-            match program(&adapter, &failing) {
-                Err(Error::Device(lost @ DeviceError::Lost { .. })) => same(lost, error.clone())?,
-                result => {
-                    same_elements(&result?, &[vec![DRAWN], plus(&pattern(BLOCK, 1), 6)].concat())?
+            match program(&adapter, failing) {
+                Err(Error::Device(lost @ DeviceError::Lost { .. })) => {
+                    same(lost, failing.error.clone())?
                 }
+                result => same_elements(&result?, expected)?,
             }
             check!(
-                Arc::strong_count(&failing) == holders,
+                Arc::strong_count(failing) == holders,
                 "the device or one of its objects leaked"
             );
             Ok(())
