@@ -338,7 +338,8 @@ fn large_variables_never_lose_the_device(gpu: &Gpu) -> Outcome {
         |bytes| gpu.compute_pipeline(&single(&spill(bytes), "out[0] = spill(out[0] + 7u);"));
     let runs = |pipeline| same_elements(&output_of(gpu, &pipeline, &[], 1)?, &[2]);
     let is_explained = |error: Error| {
-        // wgpu's account of the refusal.
+        // The driver's account of the refusal, which wgpu passes on, and wgpu's own.
+        messages::excuse("GENERAL [");
         messages::excuse("Unexpected Vulkan error: ERROR_UNKNOWN");
         says(&error, &["could not compile", "variables"])
     };
