@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gpu_core::backend::{
-    Bound, BufferRange, Command, Draw, DrawIndirect, DrawState, Raster, RenderPass, downcast,
+    Bound, Command, Draw, DrawIndirect, DrawState, Raster, RenderPass, VertexBuffer, downcast,
 };
 use smallvec::SmallVec;
 
@@ -160,12 +160,12 @@ impl<'a> Translator<'a> {
         self.bind(to, bound, set.bound.replace(bound));
         let old = set.state.replace(state);
         if !old.is_some_and(|old| std::ptr::eq(old, state)) {
-            let slice = |range: BufferRange| self.buffer(range).slice(range.bytes());
-            for vertices in list.changed_vertex_buffers(state, old) {
-                to.use_vertices(vertices.slot, slice(vertices.range));
+            for &VertexBuffer { slot, range } in list.changed_vertex_buffers(state, old) {
+                // An index can reach the rest of the buffer, and wgpu zeroes only what is bound.
+                to.use_vertices(slot, self.buffer(range).slice(range.offset..));
             }
             if let Some((range, format)) = state.changed_indices(old) {
-                to.use_indices(slice(range), format);
+                to.use_indices(self.buffer(range).slice(range.bytes()), format);
             }
         }
         state.indices.is_some()

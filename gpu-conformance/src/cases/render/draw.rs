@@ -6,7 +6,8 @@ use crate::cases::{indirect::skips_of, support::*};
 
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: direct, indirect, indirect_first_instance, indirect_skips, indirect_in_a_replay, many_indirect,
-        consecutive_indirect,        indirect_arguments_are_checked, index_past_the_vertices, largest_short_index_in_a_list);
+        consecutive_indirect,        indirect_arguments_are_checked, index_past_the_vertices, index_into_unwritten_vertices,
+        largest_short_index_in_a_list);
     rules!(suite, RenderPassError: reversed_range, vertices_out_of_bounds, indices_out_of_bounds,
         instances_out_of_bounds);
 }
@@ -285,6 +286,26 @@ fn index_past_the_vertices(gpu: &Gpu) -> Outcome {
         for [_, _, attribute, _] in scene.target.read::<[u32; 4]>()? {
             check!(matches!(attribute, 0 | 100..130), "a vertex from {base} read {attribute:#x}");
         }
+    }
+    Ok(())
+}
+
+/// The rest of the buffer is zeros, whatever its memory held before, though nothing binds it.
+fn index_into_unwritten_vertices(gpu: &Gpu) -> Outcome {
+    const WORDS: i32 = 5001;
+    let scene = Scene::new(gpu)?;
+    for base in [8, 3000, WORDS - 3, WORDS + 8] {
+        gpu.buffer_from(&[u32::MAX; 2 * WORDS as usize])?.read()?;
+        gpu.wait_idle()?;
+        let words = gpu.buffer::<u32>(WORDS as usize)?;
+        scene.run(|pass| {
+            pass.set_vertex_buffer(0, words.slice(..4))?;
+            pass.draw_indexed(0..5, base, 0..1)
+        })?;
+        let attributes = scene.target.read::<[u32; 4]>()?.into_iter().map(|texel| texel[2]);
+        gpu.step(format_args!("from {base}"), || {
+            same_elements(&Vec::from_iter(attributes), &[0; 32])
+        })?;
     }
     Ok(())
 }
