@@ -5,7 +5,7 @@ use std::{ptr::NonNull, sync::Arc};
 use ash::vk::{self, BufferUsageFlags as Usage};
 use gpu_core::{
     BufferUsages,
-    backend::{self, BufferDescriptor, HostAccess, Result},
+    backend::{self, BufferDescriptor, FAST_ALIGNMENT, HostAccess, Result},
 };
 
 use crate::{
@@ -17,9 +17,6 @@ use crate::{
 
 /// Mappable device memory can be scarce, so it goes to the buffers that gain from it.
 const SMALL: u64 = 256 << 10;
-
-/// Enough for any element type of a mapping.
-const MAPPING_ALIGNMENT: u64 = 64;
 
 pub struct Buffer {
     pub handle: Owned<vk::Buffer>,
@@ -39,7 +36,8 @@ impl Buffer {
 
         // SAFETY: the buffer is this device's.
         let mut requirements = unsafe { device.raw.get_buffer_memory_requirements(handle.raw) };
-        requirements.alignment = requirements.alignment.max(MAPPING_ALIGNMENT);
+        // Also enough for any element type of a mapping.
+        requirements.alignment = requirements.alignment.max(FAST_ALIGNMENT);
         let placement = match size {
             _ if usages.contains(BufferUsages::MAP_READ) => Placement::Readback,
             _ if usages.contains(BufferUsages::MAP_WRITE) => Placement::Upload,

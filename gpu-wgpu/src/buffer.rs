@@ -7,7 +7,7 @@ use std::{
 
 use gpu_core::{
     DeviceError,
-    backend::{self, BufferDescriptor, Result},
+    backend::{self, BufferDescriptor, FAST_ALIGNMENT, Result},
 };
 use parking_lot::Mutex;
 use wgpu::{BufferUsages, MapMode};
@@ -25,10 +25,11 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn new(device: &Arc<Shared>, descriptor: &BufferDescriptor) -> Result<Self> {
+        let size = filling_size(device, descriptor);
         let raw = device.scoped(|device| {
             device.create_buffer(&wgpu::BufferDescriptor {
                 label: label(descriptor.label).as_deref(),
-                size: descriptor.size,
+                size,
                 usage: wgpu::wgt::BufferUsagesWebGPU::from_bits_truncate(descriptor.usages.bits())
                     .into(),
                 mapped_at_creation: false,
@@ -63,6 +64,16 @@ impl Buffer {
         }
         outcome.wait().clone().map_err(failed)
     }
+}
+
+/// wgpu packs buffers closely, so each is given a size that leaves the next one aligned. An application
+/// that shares the device can see the size, and the host's memory gains nothing.
+fn filling_size(device: &Shared, &BufferDescriptor { size, usages, .. }: &BufferDescriptor) -> u64 {
+    use gpu_core::BufferUsages as Usages;
+    let added_by_wgpu = if usages.intersects(Usages::VERTEX | Usages::INDEX) { 4 } else { 0 };
+    let filled = (size + added_by_wgpu).next_multiple_of(FAST_ALIGNMENT) - added_by_wgpu;
+    let is_exact = device.adopted.is_some() || usages.intersects(Usages::MAPPING);
+    if is_exact || filled > device.max_buffer_size { size } else { filled }
 }
 
 impl Drop for Buffer {

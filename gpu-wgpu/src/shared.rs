@@ -22,6 +22,7 @@ thread_local! {
 /// What every object needs of its device.
 pub struct Shared {
     pub raw: wgpu::Device,
+    pub max_buffer_size: u64,
     pub stranded: Stranded,
     /// Why the device was lost.
     lost: Arc<OnceLock<String>>,
@@ -36,12 +37,21 @@ impl Shared {
         let reason = lost.clone();
         raw.set_device_lost_callback(move |_, message| _ = reason.set(message));
         raw.on_uncaptured_error(Arc::new(|error| ERROR.set(ERROR.take().or(Some(error)))));
-        Self { raw, stranded: Stranded::default(), lost, adopted: None }
+        Self::with(raw, lost, None)
     }
 
     /// For an application's device.
     pub fn adopted(raw: wgpu::Device, core: Arc<CoreDevice>) -> Self {
-        Self { raw, stranded: Stranded::default(), lost: Arc::default(), adopted: Some(core) }
+        Self::with(raw, Arc::default(), Some(core))
+    }
+
+    fn with(
+        raw: wgpu::Device,
+        lost: Arc<OnceLock<String>>,
+        adopted: Option<Arc<CoreDevice>>,
+    ) -> Self {
+        let max_buffer_size = raw.limits().max_buffer_size;
+        Self { raw, max_buffer_size, stranded: Stranded::default(), lost, adopted }
     }
 
     pub fn alive(&self) -> Result<()> {

@@ -7,6 +7,10 @@ use crate::{
     TextureViewDimension, VertexAttribute, VertexStepMode,
 };
 
+/// Where a buffer's memory should start, in bytes. One that starts inside a cache line makes each of a
+/// kernel's wide accesses touch a line more.
+pub const FAST_ALIGNMENT: u64 = 128;
+
 /// A buffer to create.
 #[derive(Clone, Copy, Debug)]
 pub struct BufferDescriptor<'a> {
