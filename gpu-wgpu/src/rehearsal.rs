@@ -23,6 +23,7 @@ pub fn rehearse<'a, T>(
     let is_at_risk = shaders.into_iter().any(|shader| own_bytes(shader) >= RISKY_BYTES);
     let Some(core) = device.as_core().filter(|_| is_at_risk) else { return Ok(()) };
     let descriptor = wgpu::DeviceDescriptor {
+        label: Some("a spare, for trying a shader"),
         required_features: device.features() - wgpu::Features::all_experimental_mask(),
         required_limits: device.limits(),
         ..Default::default()

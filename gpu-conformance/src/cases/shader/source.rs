@@ -338,9 +338,9 @@ fn large_variables_never_lose_the_device(gpu: &Gpu) -> Outcome {
         |bytes| gpu.compute_pipeline(&single(&spill(bytes), "out[0] = spill(out[0] + 7u);"));
     let runs = |pipeline| same_elements(&output_of(gpu, &pipeline, &[], 1)?, &[2]);
     let is_explained = |error: Error| {
-        // The driver's account of the refusal, which wgpu passes on, and wgpu's own.
-        messages::excuse("GENERAL [");
-        messages::excuse("Unexpected Vulkan error: ERROR_UNKNOWN");
+        // The driver and wgpu log their own accounts of the refusal. The layer should have none.
+        let logged = messages::take();
+        check!(!logged.iter().any(|it| it.contains("VUID")), "the layer said: {logged:?}");
         says(&error, &["could not compile", "variables"])
     };
     compute(16 << 10).map_or_else(is_explained, runs)?;
