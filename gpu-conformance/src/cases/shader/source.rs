@@ -338,7 +338,10 @@ fn large_variables_never_lose_the_device(gpu: &Gpu) -> Outcome {
         |bytes| gpu.compute_pipeline(&single(&spill(bytes), "out[0] = spill(out[0] + 7u);"));
     let runs = |pipeline| same_elements(&output_of(gpu, &pipeline, &[], 1)?, &[2]);
     let is_explained = |error: Error| {
-        // The driver and wgpu log their own accounts of the refusal. The layer should have none.
+        // wgpu-hal returns from a refusal before it destroys its shader modules, which then go with
+        // the spare device that it was tried on.
+        messages::excuse("VALIDATION [VUID-vkDestroyDevice-device-05137");
+        // The driver and wgpu log their own accounts of it. The layer should have nothing else.
         let logged = messages::take();
         check!(!logged.iter().any(|it| it.contains("VUID")), "the layer said: {logged:?}");
         says(&error, &["could not compile", "variables"])
