@@ -10,7 +10,7 @@ mod surface;
 
 pub(crate) use device::WrappedDevice;
 use gpu_core::{
-    AdapterInfo, Capabilities,
+    AdapterInfo, AdapterKind, Capabilities,
     backend::{self, Adapter, Backend, BufferObject, CommandList, Needs, Result, Shader},
 };
 #[cfg(feature = "present")]
@@ -144,6 +144,8 @@ unsafe impl<H: Hooks + Clone> Adapter for WrappedAdapter<H> {
         let mut info = AdapterInfo { backend: self.name, ..self.inner.info() };
         if self.hooks.runs_late() {
             info.capabilities |= Capabilities::DEDICATED_COMPUTE_QUEUE;
+            // Polling never moves it on, and the front end does not poll a software driver.
+            info.kind = AdapterKind::Software;
         }
         self.hooks.info(&mut info);
         info
