@@ -3,10 +3,7 @@
 
 use gpu_core::{
     DeviceError,
-    backend::{
-        self, Result, Shader,
-        naga::{AddressSpace, TypeInner},
-    },
+    backend::{self, Result, Shader},
 };
 
 use crate::{error::with_causes, shared::Shared};
@@ -20,7 +17,7 @@ pub fn rehearse<'a, T>(
     shaders: impl IntoIterator<Item = &'a Shader>,
     create: impl FnOnce(&wgpu::Device) -> T,
 ) -> Result<()> {
-    let is_at_risk = shaders.into_iter().any(|shader| own_bytes(shader) >= RISKY_BYTES);
+    let is_at_risk = shaders.into_iter().any(|shader| shader.own_bytes() >= RISKY_BYTES);
     let Some(core) = device.as_core().filter(|_| is_at_risk) else { return Ok(()) };
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("a spare, for trying a shader"),
@@ -39,24 +36,4 @@ pub fn rehearse<'a, T>(
         // The real device will meet any other error that matters.
         _ => Ok(()),
     }
-}
-
-/// The bytes of a shader's function and private variables, and of the arrays that it copies.
-fn own_bytes(Shader { module, info, .. }: &Shader) -> u64 {
-    let called = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
-    let functions = called.chain([(&module.entry_points[0].function, info.get_entry_point(0))]);
-    let in_functions = functions.flat_map(|(function, info)| {
-        let values =
-            function.expressions.iter().map(|(it, _)| info[it].ty.inner_with(&module.types));
-        let variables = function.local_variables.iter().map(|(_, it)| &module.types[it.ty].inner);
-        variables.chain(values)
-    });
-    let private = (module.global_variables.iter())
-        .filter(|(_, it)| it.space == AddressSpace::Private)
-        .map(|(_, it)| &module.types[it.ty].inner);
-    let sizes = (in_functions.chain(private))
-        .filter(|ty| matches!(ty, TypeInner::Array { .. } | TypeInner::Struct { .. }))
-        .map(|ty| u64::from(ty.size(module.to_ctx())));
-    // Small ones live in registers, for a short time each.
-    sizes.filter(|&size| size > 256).sum()
 }

@@ -119,6 +119,11 @@ pub struct Shader {
 }
 
 impl Shader {
+    /// Roughly the bytes of its function and private variables, and of the arrays that it copies.
+    pub fn own_bytes(&self) -> u64 {
+        crate::shader::own_bytes(&self.module, &self.info)
+    }
+
     /// For a device without robust buffer access, where naga's `ReadZeroSkipWrite` refuses atomics.
     ///
     /// If the shader has atomic operations on storage buffers, returns one that itself skips all

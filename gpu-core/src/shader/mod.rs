@@ -31,3 +31,4 @@ pub(crate) use reflect::{Reflection, Variable};
 pub(crate) use shape::Shape;
 pub(crate) use source::Stack;
 pub(crate) use stage_io::{StageIo, Varying};
+pub(crate) use structure::own_bytes;

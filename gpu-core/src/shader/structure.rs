@@ -97,6 +97,24 @@ pub(super) fn check_memory(module: &Module, info: &ModuleInfo) -> Result<(), Exc
     Ok(())
 }
 
+/// See [`Shader::own_bytes`](crate::backend::Shader::own_bytes).
+pub(crate) fn own_bytes(module: &Module, info: &ModuleInfo) -> u64 {
+    let in_functions = with_infos(module, info).flat_map(|(function, info)| {
+        let values =
+            function.expressions.iter().map(|(it, _)| info[it].ty.inner_with(&module.types));
+        let variables = function.local_variables.iter().map(|(_, it)| &module.types[it.ty].inner);
+        variables.chain(values)
+    });
+    let private = (module.global_variables.iter())
+        .filter(|(_, it)| it.space == AddressSpace::Private)
+        .map(|(_, it)| &module.types[it.ty].inner);
+    let sizes = (in_functions.chain(private))
+        .filter(|ty| matches!(ty, TypeInner::Array { .. } | TypeInner::Struct { .. }))
+        .map(|ty| u64::from(ty.size(module.to_ctx())));
+    // Small ones live in registers, for a short time each.
+    sizes.filter(|&size| size > 256).sum()
+}
+
 fn start(span: Span) -> usize {
     span.to_range().map_or(0, |range| range.start)
 }
