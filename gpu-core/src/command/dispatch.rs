@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Binding, BindingKey, BufferSlice, CommandError, ComputePipeline, Encoder, Grid, Result,
-    backend::{Bound, Command, Dispatch, DispatchIndirect},
+    backend::{Command, Dispatch, DispatchIndirect},
     error::ensure,
     pipeline::Kernel,
     resource::{Region, Role},
@@ -130,13 +130,13 @@ impl Encoder {
         if groups.contains(&0) {
             return Ok(());
         }
-        if !within_limit(groups) || self.needs_variant() {
-            return self.launch_variant(kernel, groups, !within_limit(groups));
+        if within_limit(groups)
+            && let Some(bound) = self.with_own_pipeline(kernel)
+        {
+            self.recorder.push(Command::Dispatch(Dispatch { bound, workgroups: groups }));
+            return Ok(());
         }
-        let pipeline = self.recorder.compute_pipeline(&kernel.object);
-        let bound = Bound { pipeline, ..self.scope.bound };
-        self.recorder.push(Command::Dispatch(Dispatch { bound, workgroups: groups }));
-        Ok(())
+        self.launch_variant(kernel, groups, !within_limit(groups))
     }
 
     #[cold]

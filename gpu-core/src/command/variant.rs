@@ -11,7 +11,7 @@ use crate::{
 
 impl Encoder {
     #[inline]
-    pub(super) fn needs_variant(&self) -> bool {
+    fn needs_variant(&self) -> bool {
         !self.scope.fits_layout || !self.scope.widened.is_empty() || self.needs_sizes()
     }
 
