@@ -246,10 +246,7 @@ fn consecutive_passes(gpu: &Gpu) -> Outcome {
 /// A driver may keep more of a target than its bytes, such as how they are compressed.
 fn in_a_dropped_targets_memory(gpu: &Gpu) -> Outcome {
     let colors = FORMATS.iter().filter(|it| it.can(RENDER)).map(|it| it.format);
-    let has_float_and_stencil = gpu.capabilities().contains(Capabilities::DEPTH32FLOAT_STENCIL8);
-    let depths =
-        DEPTH_FORMATS.into_iter().filter(|&it| has_float_and_stencil || it != Depth32FloatStencil8);
-    depths.chain(colors).try_for_each(|format| {
+    depth_formats(gpu).chain(colors).try_for_each(|format| {
         consecutive_passes(gpu)?;
         gpu.wait_idle()?;
         gpu.step(format_args!("{format:?}"), || {

@@ -65,8 +65,7 @@ fn comparisons(gpu: &Gpu) -> Outcome {
 
 /// There is no fragment stage. What is drawn is then copied.
 fn each_format(gpu: &Gpu) -> Outcome {
-    let has_float_and_stencil = gpu.capabilities().contains(Capabilities::DEPTH32FLOAT_STENCIL8);
-    for &format in &DEPTH_FORMATS[1..5 + usize::from(has_float_and_stencil)] {
+    for format in depth_formats(gpu).filter(TextureFormat::has_depth_aspect) {
         let depth = row(gpu, &depth_only(FLAT, depth_test(format, Less, true)), 4, |pass| {
             at(0.0).sloping(0.0, 1.0).draw(pass)?;
             at(0.25).draw_at(pass, 0, 0)?;

@@ -6,8 +6,8 @@ use crate::cases::{indirect::skips_of, support::*};
 
 pub(super) fn register(suite: &mut Suite) {
     cases!(suite: direct, indirect, indirect_first_instance, indirect_skips, indirect_in_a_replay, many_indirect,
-        consecutive_indirect,        indirect_arguments_are_checked, index_past_the_vertices, index_into_unwritten_vertices,
-        largest_short_index_in_a_list);
+        consecutive_indirect, indirect_arguments_are_checked, index_past_the_vertices,
+        index_into_unwritten_vertices, largest_short_index_in_a_list);
     rules!(suite, RenderPassError: reversed_range, vertices_out_of_bounds, indices_out_of_bounds,
         instances_out_of_bounds);
 }

@@ -1,6 +1,9 @@
 //! WebGPU's table of colour formats, and how each encodes its values.
 
-use gpu_core::TextureFormat::{self, *};
+use gpu_core::{
+    Capabilities, Device,
+    TextureFormat::{self, *},
+};
 
 use super::pattern;
 use crate::picture::Texel;
@@ -176,6 +179,12 @@ pub const FORMATS: &[Format] = {
 /// The depth and stencil formats. The last is a capability.
 pub const DEPTH_FORMATS: [TextureFormat; 6] =
     [Stencil8, Depth16Unorm, Depth24Plus, Depth24PlusStencil8, Depth32Float, Depth32FloatStencil8];
+
+/// Those of [`DEPTH_FORMATS`] that the device has.
+pub fn depth_formats(device: &Device) -> impl Iterator<Item = TextureFormat> {
+    let has_all = device.capabilities().contains(Capabilities::DEPTH32FLOAT_STENCIL8);
+    DEPTH_FORMATS.into_iter().filter(move |&it| has_all || it != Depth32FloatStencil8)
+}
 
 /// The name of a format in lower case, which is WGSL's for those that WGSL has.
 pub fn name_of(format: impl std::fmt::Debug) -> String {
