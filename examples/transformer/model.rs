@@ -8,7 +8,7 @@ pub const CONTEXT: usize = 256;
 /// The width of an attention head.
 pub const HEAD: usize = 64;
 
-/// A model's dimensions. All but `layers` are multiples of 256.
+/// A model's dimensions. `width` and `hidden` are multiples of 256, and `vocabulary` of 128.
 #[derive(Clone, Copy)]
 pub struct Shape {
     pub layers: usize,
@@ -21,7 +21,7 @@ impl Shape {
     /// 88 million weights.
     pub const FULL: Self = Self { layers: 32, width: 512, hidden: 1024, vocabulary: 4096 };
     /// Small enough for a software driver.
-    pub const TINY: Self = Self { layers: 2, width: 256, hidden: 512, vocabulary: 512 };
+    pub const TINY: Self = Self { layers: 3, width: 256, hidden: 512, vocabulary: 384 };
 }
 
 /// Where a matrix lies in [`Model::weights`], row after row.
